@@ -1,0 +1,25 @@
+/* The address of one end of a socket. */
+#ifndef WF_ADDRESS_H
+#define WF_ADDRESS_H
+
+#include <weft/base.h>
+
+typedef enum wf_family {
+    WF_FAMILY_NONE,
+    WF_FAMILY_IPV4,
+    WF_FAMILY_IPV6,
+    WF_FAMILY_UNIX
+} wf_family;
+
+/* A plain value: copy it freely. */
+typedef struct wf_address {
+    uint16_t family; /* a wf_family */
+    uint16_t port;   /* in host order */
+    uint32_t zone;   /* the interface of a link-local IPv6 address */
+    union {
+        uint8_t ip[16]; /* in network order; IPv4 uses the first four */
+        char path[104]; /* ends in a zero */
+    };
+} wf_address;
+
+#endif

@@ -1,0 +1,26 @@
+/* Buffers: the pieces that a stream's bytes travel in, between the driver and a task. */
+#ifndef WF_BUFFER_H
+#define WF_BUFFER_H
+
+#include <weft/base.h>
+
+WF_PUBLIC_BEGIN
+
+/* What a driver receives into. */
+#define WF_BUFFER_RECEIVE_CAPACITY 16384
+
+typedef struct wf_buffer {
+    struct wf_buffer *next; /* for whoever holds it */
+    char *data;             /* the first byte that is still wanted */
+    size_t size;
+    char *end; /* of the storage: bytes can be appended up to here */
+} wf_buffer;
+
+/* An empty buffer with room for at least `capacity` bytes, or NULL. Each thread keeps a few of the
+ * usual sizes, and a buffer may be freed on another thread than made it. */
+wf_buffer *wf_buffer_make(size_t capacity);
+void wf_buffer_free(wf_buffer *buffer);
+
+WF_PUBLIC_END
+
+#endif

@@ -1,0 +1,77 @@
+/* The byte stream: one interface for TCP, Unix sockets, pipes, TLS and message bodies.
+ *
+ * A stream has one read lease and one write lease: a second operation in the same direction, while
+ * the first still waits, gives WF_BUSY. An operation that is not committed leaves the stream as it
+ * was. A task that succeeds flushes its streams before it ends, and fails if that fails; failure or
+ * cancellation aborts them, so that a peer never takes a cut stream for a whole one. */
+#ifndef WF_STREAM_H
+#define WF_STREAM_H
+
+#include <weft/clock.h>
+#include <weft/resource.h>
+
+WF_PUBLIC_BEGIN
+
+typedef struct wf_stream {
+    wf_handle handle;
+} wf_stream;
+
+/* Waits for bytes and lends them to this task, until its next read of the stream, a
+ * wf_read_release(), its own close of the stream, or its end. No bytes means that the peer has
+ * finished. */
+WF_MUST_USE wf_op wf_read(wf_stream stream, wf_bytes *data);
+
+/* Ends the loan of the last read early. */
+void wf_read_release(wf_stream stream);
+
+/* Waits for room, then copies all of `data` to the stream's queue, which goes out when this batch
+ * of turns ends. `data` must last until the wait ends, unless it is a local, which is copied. A
+ * failure to send is reported by every later write and flush. */
+WF_MUST_USE wf_op wf_write(wf_stream stream, wf_bytes data);
+
+/* Like wf_write(), without the copy. release(context) is called exactly once, on this worker, when
+ * `data` is no longer needed, whether or not it was written. */
+WF_MUST_USE wf_op wf_write_borrowed(wf_stream stream, wf_bytes data, void (*release)(void *),
+                                    void *context);
+
+/* Waits until the kernel has all that is queued. */
+WF_MUST_USE wf_op wf_flush(wf_stream stream);
+
+/* Tells the peer, after what is queued, that nothing more will be written. Reading goes on. */
+wf_status wf_half_close(wf_stream stream);
+
+/* Fails with the stream's error once it breaks, as by a reset; the peer's half-close is no break.
+ * It needs neither lease, and one may wait at a time. */
+WF_MUST_USE wf_op wf_broken(wf_stream stream);
+
+/* How long queued bytes may make no progress before the stream fails with WF_TIMED_OUT. By default
+ * 30 seconds. */
+wf_status wf_stream_set_stall_limit(wf_stream stream, wf_duration limit);
+
+/* ---- For protocol engines: the same without waiting, and without copies ---- */
+
+/* Ready when wf_stream_peek() would not give WF_WOULD_BLOCK. Holds the read lease. */
+WF_MUST_USE wf_op wf_readable(wf_stream stream);
+
+/* Shows the next run of received bytes and leaves them in the stream; none at its end. They stay
+ * where they are until they are consumed, or the stream is read or closed. */
+wf_status wf_stream_peek(wf_stream stream, wf_bytes *data);
+
+/* Drops the first `size` of the bytes that wf_stream_peek() showed. */
+void wf_stream_consume(wf_stream stream, size_t size);
+
+/* Ready when the queue has room; fails if the stream has. Holds the write lease. */
+WF_MUST_USE wf_op wf_writable(wf_stream stream);
+bool wf_stream_has_room(wf_stream stream);
+
+/* Queues a copy of `data`, room or not: the caller applies the backpressure. */
+wf_status wf_stream_put(wf_stream stream, wf_bytes data);
+
+/* The same in place: points `*space` at `size` bytes at the end of the queue. Fill some, and say
+ * how many with wf_stream_advance() before any other use of the stream. */
+wf_status wf_stream_reserve(wf_stream stream, size_t size, char **space);
+void wf_stream_advance(wf_stream stream, size_t size);
+
+WF_PUBLIC_END
+
+#endif

@@ -1,0 +1,15 @@
+/* The whole runtime layer. */
+#ifndef WF_RUNTIME_H
+#define WF_RUNTIME_H
+
+#include <weft/clock.h>
+#include <weft/log.h>
+#include <weft/memory.h>
+#include <weft/operation.h>
+#include <weft/resource.h>
+#include <weft/run.h>
+#include <weft/stream.h>
+#include <weft/task.h>
+#include <weft/worker.h>
+
+#endif

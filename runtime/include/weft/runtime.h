@@ -6,6 +6,7 @@
 #include <weft/log.h>
 #include <weft/memory.h>
 #include <weft/operation.h>
+#include <weft/parallel.h>
 #include <weft/resource.h>
 #include <weft/run.h>
 #include <weft/stream.h>

@@ -13,9 +13,7 @@
 #include <weft/address.h>
 #include <weft/buffer.h>
 #include <weft/clock.h>
-
-/* A file descriptor, a SOCKET, or a number of the simulated network. */
-typedef intptr_t wf_descriptor;
+#include <weft/descriptor.h>
 
 typedef struct wf_io_event wf_io_event;
 

@@ -16,10 +16,27 @@ typedef struct wf_stream {
     wf_handle handle;
 } wf_stream;
 
-/* Waits for bytes and lends them to this task, until its next read of the stream, a
+/* Makes two streams in memory, on this worker: each reads what the other writes. */
+wf_status wf_stream_pair(wf_stream *one, wf_stream *other);
+
+/* Waits for bytes and lends them to this task, until its next read of the stream starts, a
  * wf_read_release(), its own close of the stream, or its end. No bytes means that the peer has
  * finished. */
 WF_MUST_USE wf_op wf_read(wf_stream stream, wf_bytes *data);
+
+/* Waits for a line, and lends it as wf_read() does, without its LF or CRLF and followed by a zero.
+ * A last line needs no ending; after it, `line->data` is NULL. A line of more than `limit` bytes is
+ * WF_TOO_LARGE. On any failure the bytes stay in the stream. */
+WF_MUST_USE wf_op wf_read_line(wf_stream stream, size_t limit, wf_bytes *line);
+
+/* The same for the bytes before `delimiter`, which is copied, and is dropped from the stream. If
+ * the stream ends within a record, that is WF_TRUNCATED. */
+WF_MUST_USE wf_op wf_read_until(wf_stream stream, wf_bytes delimiter, size_t limit,
+                                wf_bytes *record);
+
+/* The same for exactly `size` bytes. If the stream ends before the first, `data->data` is NULL; if
+ * it ends among them, that is WF_TRUNCATED. */
+WF_MUST_USE wf_op wf_read_exactly(wf_stream stream, size_t size, wf_bytes *data);
 
 /* Ends the loan of the last read early. */
 void wf_read_release(wf_stream stream);
@@ -37,6 +54,13 @@ WF_MUST_USE wf_op wf_write_borrowed(wf_stream stream, wf_bytes data, void (*rele
 /* Waits until the kernel has all that is queued. */
 WF_MUST_USE wf_op wf_flush(wf_stream stream);
 
+/* Moves bytes from one stream to another, without copying them, until `from` ends or `limit` have
+ * moved; `to` is neither flushed nor half-closed. However it ends, `*copied` (which may be NULL)
+ * has how many were queued on `to`, and the rest are still in `from`. */
+WF_MUST_USE wf_op wf_copy(wf_stream from, wf_stream to, uint64_t limit, uint64_t *copied);
+
+#define WF_NO_LIMIT UINT64_MAX
+
 /* Tells the peer, after what is queued, that nothing more will be written. Reading goes on. */
 wf_status wf_half_close(wf_stream stream);
 
@@ -45,7 +69,7 @@ wf_status wf_half_close(wf_stream stream);
 WF_MUST_USE wf_op wf_broken(wf_stream stream);
 
 /* How long queued bytes may make no progress before the stream fails with WF_TIMED_OUT. By default
- * 30 seconds. */
+ * 30 seconds; WF_FOREVER lifts the limit. */
 wf_status wf_stream_set_stall_limit(wf_stream stream, wf_duration limit);
 
 /* ---- For protocol engines: the same without waiting, and without copies ---- */

@@ -1,0 +1,22 @@
+/* Lets a pool tell AddressSanitizer which of its bytes are free. */
+#ifndef WF_OS_SANITIZER_H
+#define WF_OS_SANITIZER_H
+
+#if defined(__SANITIZE_ADDRESS__)
+#define WF_ADDRESS_SANITIZER 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define WF_ADDRESS_SANITIZER 1
+#endif
+#endif
+
+#ifdef WF_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#define WF_POISON(bytes, size) __asan_poison_memory_region(bytes, size)
+#define WF_UNPOISON(bytes, size) __asan_unpoison_memory_region(bytes, size)
+#else
+#define WF_POISON(bytes, size) ((void)0)
+#define WF_UNPOISON(bytes, size) ((void)0)
+#endif
+
+#endif

@@ -1,0 +1,93 @@
+/* Buffers, and each thread's cache of them.
+ *
+ * A buffer is one allocation: the header, then the storage. The cache is a stack for each of a few
+ * sizes, so the buffer that is used next is the one most likely to be in the processor's cache. */
+#include <stdlib.h>
+
+#include <weft/memory.h>
+
+#include "os/sanitizer.h"
+#include "stream/buffer_cache.h"
+
+static const struct {
+    size_t capacity;
+    size_t most_kept;
+} sizes[] = {{512, 256}, {4096, 256}, {WF_BUFFER_RECEIVE_CAPACITY, 256}, {65536, 16}};
+
+enum {
+    SIZE_COUNT = WF_COUNT_OF(sizes)
+};
+
+static _Thread_local struct shelf {
+    wf_buffer *top;
+    size_t count;
+} shelves[SIZE_COUNT];
+
+/* The smallest size that holds `capacity`, or SIZE_COUNT. */
+static size_t size_index(size_t capacity) {
+    size_t index = 0;
+    while (index < SIZE_COUNT && sizes[index].capacity < capacity)
+        index++;
+    return index;
+}
+
+static wf_buffer *make_empty(wf_buffer *buffer, size_t capacity) {
+    char *storage = (char *)(buffer + 1);
+    *buffer = (wf_buffer){.data = storage, .end = storage + capacity};
+    return buffer;
+}
+
+static wf_buffer *take(size_t index) {
+    struct shelf *shelf = &shelves[index];
+    wf_buffer *buffer = shelf->top;
+    if (!buffer) return NULL;
+
+    WF_UNPOISON(buffer, sizeof *buffer + sizes[index].capacity);
+    shelf->top = buffer->next;
+    shelf->count--;
+    return make_empty(buffer, sizes[index].capacity);
+}
+
+wf_buffer *wf_buffer_cache_take(size_t capacity) {
+    size_t index = size_index(capacity);
+    return index < SIZE_COUNT ? take(index) : NULL;
+}
+
+wf_buffer *wf_buffer_make(size_t capacity) {
+    size_t index = size_index(capacity);
+    if (index < SIZE_COUNT) {
+        wf_buffer *kept = take(index);
+        if (kept) return kept;
+
+        capacity = sizes[index].capacity;
+    }
+    if (capacity > PTRDIFF_MAX - sizeof(wf_buffer)) return NULL;
+
+    wf_buffer *buffer = wf_alloc_shared(sizeof *buffer + capacity);
+    return buffer ? make_empty(buffer, capacity) : NULL;
+}
+
+void wf_buffer_free(wf_buffer *buffer) {
+    if (!buffer) return;
+
+    size_t capacity = (size_t)(buffer->end - (char *)(buffer + 1));
+    size_t index = size_index(capacity);
+    if (index == SIZE_COUNT || shelves[index].count == sizes[index].most_kept) {
+        free(buffer);
+        return;
+    }
+
+    buffer->next = shelves[index].top;
+    shelves[index].top = buffer;
+    shelves[index].count++;
+
+    /* The link stays readable, because the leak checker follows no poisoned pointer. */
+    WF_POISON(&buffer->data, sizeof *buffer - offsetof(wf_buffer, data) + capacity);
+}
+
+void wf_buffer_cache_clear(void) {
+    for (size_t index = 0; index < SIZE_COUNT; index++) {
+        while (shelves[index].top)
+            free(take(index));
+    }
+}

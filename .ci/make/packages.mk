@@ -1,0 +1,28 @@
+# What Weft needs from the system. A layer names its pkg-config modules in LAYER.modules, and the
+# Debian package of each in debian.MODULE; needs.GOAL lists the further packages of a goal.
+
+debian.cmocka := libcmocka-dev
+
+LAYER_MODULES = $(foreach layer,$(LAYERS),$($(layer).modules))
+BUILD_MODULES = $(sort $(LAYER_MODULES) $(PROGRAM_MODULES))
+debian_packages = $(foreach module,$1,$(debian.$(module)))
+
+needs.all = gcc libc6-dev pkg-config $(call debian_packages,$(BUILD_MODULES)) $(LLHTTP_PACKAGE)
+needs.test = libcmocka-dev python3-pytest curl openssl clang clang-tools \
+             $(foreach part,$(LAYERS) examples,$($(part).test_packages))
+needs.format = clang-format
+needs.lint = $(needs.test) $(needs.bench) clang-format clang-tidy flake8 mypy
+needs.bench = python3 wrk nginx-light libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
+              librust-hyper-dev librust-tokio-dev
+
+have_module = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo yes)
+missing_modules = $(strip $(foreach module,$1,$(if $(call have_module,$(module)),,$(module))))
+
+# $(call module_flags,--cflags or --libs,MODULES). Their headers count as the system's, so that our
+# warnings do not apply to them.
+module_flags = $(if $(strip $2),$(patsubst -I%,-isystem%,$(shell $(PKG_CONFIG) $1 $2 2>/dev/null)))
+
+# $(call require,NAMES,PACKAGES) is a recipe line that fails if NAMES is not empty.
+require = @$(if $(strip $1),echo 'Missing: $(strip $1). Run `make setup`; on Debian it installs: \
+          $(strip $2)' >&2; exit 1,:)
+require_modules = $(call require,$(call missing_modules,$1),$(call debian_packages,$(call missing_modules,$1)))

@@ -1,0 +1,42 @@
+# The examples and task-bench. They see only public headers, and are linked statically with Weft.
+
+EXAMPLES := $(patsubst examples/%.c,$(BUILD)/bin/%,$(call native,$(wildcard examples/*.c)))
+EXAMPLE_SUPPORT := $(call native,$(wildcard examples/support/*.c))
+TASK_BENCH := $(if $(wildcard loadtests/task-bench.c),$(BUILD)/bin/task-bench)
+TASK_BENCH_SOURCES := $(wildcard loadtests/task-bench.c loadtests/task-bench/*.c)
+
+examples.includes := -Iexamples $($(TOP).public) $(call module_flags,--cflags,$(PROGRAM_MODULES))
+examples.link := $($(TOP).link) $(call module_flags,--libs,$(PROGRAM_MODULES))
+loadtests.includes := $($(TOP).public)
+
+$(foreach tree,obj lto,$(foreach folder,examples loadtests, \
+    $(eval $(BUILD)/$(tree)/$(folder)/%.o: INCLUDES = $$($(folder).includes))))
+
+$(BUILD)/obj/examples/support.a: $(call objects,obj,$(EXAMPLE_SUPPORT))
+$(BUILD)/lto/examples/support.a: $(call objects,lto,$(EXAMPLE_SUPPORT))
+
+ifeq ($(LTO),yes)
+PROGRAM_TREE := lto
+program_archives = $(call archives,lto,$1)
+LINK_PROGRAM = $(LINK) $(LTO_FLAGS)
+else
+PROGRAM_TREE := obj
+program_archives = $(call archives,lib,$1)
+LINK_PROGRAM = $(LINK)
+endif
+
+.PHONY: programs needs-examples
+programs: $(EXAMPLES) $(TASK_BENCH)
+
+needs-examples:
+	$(call require_modules,$(PROGRAM_MODULES))
+$(call objects,$(PROGRAM_TREE),$(wildcard examples/*.c)): | needs-examples
+
+$(EXAMPLES): $(BUILD)/bin/%: $(BUILD)/$(PROGRAM_TREE)/examples/%.o \
+        $(if $(EXAMPLE_SUPPORT),$(BUILD)/$(PROGRAM_TREE)/examples/support.a) \
+        $(call program_archives,$(TOP))
+	$(call say,LINK) $(LINK_PROGRAM) $^ $(examples.link) -o $@
+
+$(BUILD)/bin/task-bench: $(call objects,$(PROGRAM_TREE),$(TASK_BENCH_SOURCES)) \
+        $(call program_archives,runtime)
+	$(call say,LINK) $(LINK_PROGRAM) $^ $(runtime.link) -o $@

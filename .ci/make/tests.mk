@@ -1,0 +1,49 @@
+# Builds and runs the tests. In each layer's tests/ folder:
+#   NAME_test.c      a cmocka program, which may include its layer's private headers
+#   any other .c     support code, for this layer's tests and those of later layers
+#   programs/NAME.c  a program for the end-to-end tests to drive, built like an example
+#   test_NAME.py     end-to-end tests
+
+CMOCKA_CFLAGS := $(call module_flags,--cflags,cmocka)
+CMOCKA_LIBS := $(call module_flags,--libs,cmocka)
+
+.PHONY: needs-tests
+needs-tests:
+	$(call require_modules,cmocka)
+
+define define_tests
+$1.test_sources := $$(call native,$$(wildcard $1/tests/*.c))
+$1.tests := $$(patsubst %.c,$(BUILD)/%,$$(filter %_test.c,$$($1.test_sources)))
+$1.support := $$(filter-out %_test.c,$$($1.test_sources))
+$1.test_programs := $$(patsubst %.c,$(BUILD)/%,$$(call native,$$(wildcard $1/tests/programs/*.c)))
+
+SUPPORT_INCLUDES := -I$1/tests $$(SUPPORT_INCLUDES)
+SUPPORT_ARCHIVES := $$(if $$($1.support),$(BUILD)/obj/$1/tests/support.a) $$(SUPPORT_ARCHIVES)
+$1.test_includes := $$($1.includes) $$(SUPPORT_INCLUDES) $(CMOCKA_CFLAGS)
+
+$(BUILD)/obj/$1/tests/%.o: INCLUDES = $$($1.test_includes)
+$(BUILD)/obj/$1/tests/programs/%.o: INCLUDES = $$($1.test_includes) $$(examples.includes)
+$$(call objects,obj,$$($1.test_sources)): | needs-tests needs-$1
+$(BUILD)/obj/$1/tests/support.a: $$(call objects,obj,$$($1.support))
+
+$$($1.tests): $(BUILD)/%: $(BUILD)/obj/%.o $$(SUPPORT_ARCHIVES) $$(call archives,lib,$1)
+	$$(call say,LINK) $$(LINK) $$^ $$($1.link) $(CMOCKA_LIBS) -o $$@
+
+$$($1.test_programs): $(BUILD)/%: $(BUILD)/obj/%.o $$(SUPPORT_ARCHIVES) \
+        $(if $(EXAMPLE_SUPPORT),$(BUILD)/obj/examples/support.a) $$(call archives,lib,$(TOP))
+	$$(call say,LINK) $$(LINK) $$^ $$(examples.link) $(CMOCKA_LIBS) -o $$@
+endef
+$(foreach layer,$(LAYERS),$(eval $(call define_tests,$(layer))))
+
+C_TESTS := $(foreach layer,$(LAYERS),$($(layer).tests))
+TEST_PROGRAMS := $(foreach layer,$(LAYERS),$($(layer).test_programs))
+PYTHON_TESTS := $(wildcard */tests/test_*.py .ci/tests/test_*.py)
+
+.PHONY: test-programs $(C_TESTS:$(BUILD)/%=%) $(PYTHON_TESTS)
+test-programs: $(C_TESTS) $(TEST_PROGRAMS)
+
+$(C_TESTS:$(BUILD)/%=%): %: $(BUILD)/%
+	$<
+
+$(PYTHON_TESTS): all $(TEST_PROGRAMS)
+	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest $@ $(ARGS)

@@ -1,0 +1,51 @@
+# The compiler, the platform and the flags of each variant. CFLAGS, CPPFLAGS and LDFLAGS are the
+# user's, and come last.
+
+VARIANT ?= release
+BUILD ?= build$(if $(filter release,$(VARIANT)),,/$(VARIANT))
+PKG_CONFIG ?= pkg-config
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -s | tr A-Z a-z)
+COMPILER := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),clang,gcc)
+PLATFORM := $(if $(findstring linux,$(MACHINE)),linux,$(if $(findstring mingw,$(MACHINE)),windows,bsd))
+
+# A source whose name ends in a platform's suffix is built only there.
+foreign.linux := %_bsd.c %_windows.c
+foreign.bsd := %_linux.c %_windows.c
+foreign.windows := %_linux.c %_bsd.c %_posix.c
+native = $(filter-out $(foreign.$(PLATFORM)),$1)
+
+# $(call files_under,FOLDERS,PATTERN), at any depth.
+files_under = $(foreach entry,$(wildcard $(1:%=%/*/.)),$(call files_under,$(entry:/.=),$2)) \
+              $(wildcard $(1:%=%/$2))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition \
+            -Wformat=2 -Wno-format-nonliteral -Wundef -Wvla -Wpointer-arith -Wwrite-strings \
+            -Werror=implicit-function-declaration $(if $(filter yes 1,$(WERROR)),-Werror)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE
+
+flags.release := -O2 -g -DNDEBUG
+flags.debug := -Og -g
+flags.asan := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+flags.tsan := -O1 -g -fsanitize=thread
+ifndef flags.$(VARIANT)
+$(error VARIANT is '$(VARIANT)', but must be release, debug, asan or tsan)
+endif
+
+# The current worker is thread-local and read by nearly every call, and calls inside a library must
+# stay direct. Without these, position-independent code pays for both.
+code.linux := -ftls-model=initial-exec -fno-semantic-interposition -fno-plt
+link.linux := -Wl,--as-needed
+CODE := $(flags.$(VARIANT)) -pthread -fvisibility=hidden $(code.$(PLATFORM))
+
+# Programs are linked from a second set of objects, under lto/, so that the libraries hold plain
+# machine code that any compiler can link. clang would need a linker plug-in that is often absent.
+LTO ?= $(if $(filter release-gcc-linux,$(VARIANT)-$(COMPILER)-$(PLATFORM)),yes,no)
+LTO_FLAGS := $(if $(filter gcc,$(COMPILER)),-flto=auto,-flto)
+
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) -MMD -MP
+LINK = $(CC) $(CODE) $(link.$(PLATFORM)) $(CFLAGS) $(LDFLAGS)
+
+# $(call say,VERB) starts a recipe line: a short note in place of the command, unless V=1.
+say = @mkdir -p $(@D); $(if $(V),set -x;,printf '  %-5s %s\n' $1 $@;)

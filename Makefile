@@ -1,0 +1,46 @@
+# Builds Weft into build/. docs/building.md has the details.
+#
+#   make                            the libraries (build/lib) and the examples (build/bin)
+#   make setup GOAL...              installs the Debian packages that the goals need, then makes them
+#   make run                        starts the `hello` server
+#   make test                       the C tests in every configuration, then the end-to-end tests
+#   make runtime/tests/NAME_test    builds and runs one C test program
+#   make http/tests/test_NAME.py    runs one end-to-end test file; ARGS= goes to pytest
+#   make bench                      Weft beside its peers (docs/performance.md)
+#   make format | lint | clean
+#
+#   VARIANT=debug|asan|tsan         with assertions and sanitizers, in build/VARIANT
+#   BUILD=FOLDER  CC=clang  WERROR=yes  LTO=no  LLHTTP_DIR=FOLDER  V=1
+
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+endif
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+
+# Each layer sees only those before it, through their public headers.
+LAYERS := runtime net tls http
+
+include .ci/make/toolchain.mk
+include $(LAYERS:%=%/layer.mk) examples/programs.mk
+include .ci/make/packages.mk
+
+# `setup` changes what pkg-config finds, so the other goals are left to a second make.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+include .ci/make/setup.mk
+else
+include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
+-include .ci/make/checks.mk loadtests/bench.mk
+
+.PHONY: all run clean
+all: libraries programs
+
+run: $(BUILD)/bin/hello
+	$< $(ARGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(call files_under,$(BUILD)/obj $(BUILD)/lto,*.d)
+endif

@@ -4,6 +4,7 @@
 #   make setup GOAL...              installs the Debian packages that the goals need, then makes them
 #   make run                        starts the `hello` server
 #   make test                       the C tests in every configuration, then the end-to-end tests
+#   make test-c ONLY="WORD..."      only the C tests, and only those with a WORD in their path
 #   make runtime/tests/NAME_test    builds and runs one C test program
 #   make http/tests/test_NAME.py    runs one end-to-end test file; ARGS= goes to pytest
 #   make bench                      Weft beside its peers (docs/performance.md)

@@ -47,3 +47,18 @@ $(C_TESTS:$(BUILD)/%=%): %: $(BUILD)/%
 
 $(PYTHON_TESTS): all $(TEST_PROGRAMS)
 	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest $@ $(ARGS)
+
+# ONLY=WORD keeps the tests whose paths contain one of the words.
+chosen = $(if $(ONLY),$(sort $(foreach path,$1,$(foreach word,$(ONLY), \
+             $(if $(findstring $(word),$(path:$(BUILD)/%=%)),$(path))))),$1)
+RUN_TESTS = @WEFT_BUILD=$(BUILD) PYTHONPATH=.ci $(PYTHON) -m testing.run_tests $(ARGS)
+
+.PHONY: test test-c needs-pytest
+test: needs-pytest all $(call chosen,$(C_TESTS)) $(TEST_PROGRAMS)
+	$(RUN_TESTS) $(call chosen,$(C_TESTS) $(PYTHON_TESTS))
+
+test-c: $(call chosen,$(C_TESTS))
+	$(RUN_TESTS) $^
+
+needs-pytest:
+	$(call require,$(shell $(PYTHON) -c 'import pytest' 2>/dev/null || echo pytest),python3-pytest)

@@ -1,0 +1,70 @@
+"""Fixtures for every layer's end-to-end tests.
+
+    def test_greets(start_server):
+        server = start_server("hello", "--idle-timeout", "5", env={"WEFT_WORKERS": "2"})
+        ... server.url, server.address, server.connect(), server.log, server.stop() ...
+
+A test that starts a server runs once for each configuration. To run it only once, mark it
+`@pytest.mark.one_configuration`.
+"""
+
+import contextlib
+
+import pytest
+from testing.configurations import PAIRWISE
+from testing.server import Server, find_program
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "one_configuration: does not depend on the back end")
+
+
+def pytest_collection_modifyitems(items):
+    usable = next(each for each in PAIRWISE if not each.refusal)
+
+    def is_repeat(item):
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        is_marked = item.get_closest_marker("one_configuration")
+        return is_marked and parameters.get("configuration", usable) != usable
+
+    items[:] = [item for item in items if not is_repeat(item)]
+
+
+@pytest.fixture(scope="module", params=PAIRWISE, ids=str)
+def configuration(request):
+    """A back end, a placement and a worker count; `.environment` selects them."""
+    if request.param.refusal:
+        pytest.skip(request.param.refusal)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def program():
+    """program(NAME) is the path of an example or of a test program."""
+    return find_program
+
+
+def server_starter(configuration):
+    with contextlib.ExitStack() as servers:
+
+        def start(name, *arguments, env=None, listen="127.0.0.1:0", prefix=()):
+            command = [*prefix, find_program(name), "--listen", listen, *map(str, arguments)]
+            environment = {**configuration.environment, **(env or {})}
+            return servers.enter_context(Server(command, environment))
+
+        yield start
+
+
+@pytest.fixture
+def start_server(configuration):
+    """start_server(NAME, ARGUMENT...) gives a Server, which must exit with 0 after the test.
+
+    `env` adds variables, and `prefix` is a command to run it under, such as prlimit.
+    """
+    yield from server_starter(configuration)
+
+
+@pytest.fixture(scope="module")
+def start_shared_server(configuration):
+    """The same, for a module-scoped fixture whose server serves a whole file of tests."""
+    yield from server_starter(configuration)

@@ -99,6 +99,10 @@ typedef struct wf_io_system {
     wf_status (*local_address)(wf_descriptor descriptor, wf_address *address);
     wf_status (*peer_address)(wf_descriptor descriptor, wf_address *address);
 
+    /* Makes a stream socket from elsewhere like one from `open`. WF_INVALID if it is anything else,
+     * or if `listening` is wrong about it. */
+    wf_status (*adopt)(wf_descriptor descriptor, bool listening);
+
     /* For a descriptor that no command has named. */
     void (*close)(wf_descriptor descriptor);
 

@@ -1,0 +1,32 @@
+/* Socket calls that are tried once and never wait, for drivers that learn of readiness.
+ *
+ * Each gives a result (see lanes.h), which is -EAGAIN if the socket is not ready. */
+#ifndef WF_IO_ATTEMPTS_H
+#define WF_IO_ATTEMPTS_H
+
+#include "io/lanes.h"
+
+typedef struct wf_attempts {
+    /* Passes over connections that failed while they waited. */
+    intptr_t (*accept)(wf_descriptor descriptor);
+    intptr_t (*receive)(wf_descriptor descriptor, char *bytes, size_t size);
+    intptr_t (*send)(wf_descriptor descriptor, const wf_buffer *buffers);
+
+    /* After -EAGAIN from the first, the second has the outcome once the socket is writable. */
+    intptr_t (*connect)(wf_descriptor descriptor, const wf_address *address);
+    intptr_t (*connected)(wf_descriptor descriptor);
+
+    /* 0 if a call in that direction would not have to wait. */
+    intptr_t (*check)(wf_descriptor descriptor, wf_direction direction);
+
+    void (*half_close)(wf_descriptor descriptor);
+
+    /* Has the coming close reset the connection. */
+    void (*abort)(wf_descriptor descriptor);
+} wf_attempts;
+
+/* One step of WF_IO_ACCEPT or WF_IO_RECEIVE, in a batch that has room. It adds an event, the lane's
+ * last if need be, unless the result is -EAGAIN. */
+intptr_t wf_attempt_inbound(const wf_attempts *attempts, wf_laned_socket *socket, wf_batch *batch);
+
+#endif

@@ -1,0 +1,113 @@
+/* The socket calls of a POSIX system that are tried once and never wait. */
+#include <errno.h>
+#include <poll.h>
+
+#include "io/posix.h"
+
+static intptr_t result_of(intptr_t outcome) {
+    return outcome >= 0 ? outcome : -errno;
+}
+
+bool wf_accept_error_is_transient(int error) {
+    switch (error) {
+    case EINTR:
+    case ECONNABORTED:
+    case EPROTO:
+    case ENETDOWN:
+    case ENOPROTOOPT:
+    case EHOSTDOWN:
+    case EHOSTUNREACH:
+    case EOPNOTSUPP:
+    case ENETUNREACH:
+#ifdef ENONET
+    case ENONET:
+#endif
+        return true;
+    default:
+        return false;
+    }
+}
+
+size_t wf_gather(const wf_buffer *buffers, struct iovec *parts) {
+    size_t count = 0;
+    for (; buffers && count < WF_MOST_GATHERED; buffers = buffers->next) {
+        if (buffers->size > 0) parts[count++] = (struct iovec){buffers->data, buffers->size};
+    }
+    return count;
+}
+
+static intptr_t try_accept(wf_descriptor descriptor) {
+    int accepted;
+    do {
+        accepted = accept4((int)descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    } while (accepted < 0 && wf_accept_error_is_transient(errno));
+    return result_of(accepted);
+}
+
+static intptr_t try_receive(wf_descriptor descriptor, char *bytes, size_t size) {
+    return result_of(recv((int)descriptor, bytes, size, MSG_DONTWAIT));
+}
+
+static intptr_t try_send(wf_descriptor descriptor, const wf_buffer *buffers) {
+    int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+    if (!buffers->next)
+        return result_of(send((int)descriptor, buffers->data, buffers->size, flags));
+
+    struct iovec parts[WF_MOST_GATHERED];
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = wf_gather(buffers, parts)};
+    return result_of(sendmsg((int)descriptor, &message, flags));
+}
+
+static intptr_t try_connect(wf_descriptor descriptor, const wf_address *address) {
+    wf_sockaddr native;
+    socklen_t size = wf_sockaddr_from_address(&native, address);
+    if (connect((int)descriptor, &native.any, size) == 0) return 0;
+
+    /* Linux answers so for a Unix socket whose backlog is full, and nothing is then under way.
+     * Other systems refuse the connection. */
+    if (errno == EAGAIN) return -ECONNREFUSED;
+    return errno == EINPROGRESS || errno == EINTR ? -EAGAIN : -errno;
+}
+
+static intptr_t connected(wf_descriptor descriptor) {
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (getsockopt((int)descriptor, SOL_SOCKET, SO_ERROR, &error, &size) != 0) return -errno;
+    return -error;
+}
+
+static intptr_t check(wf_descriptor descriptor, wf_direction direction) {
+    if (descriptor < 0) return -EBADF; /* which poll() would pass over */
+
+    struct pollfd entry = {.fd = (int)descriptor,
+                           .events = direction == WF_INBOUND ? POLLIN : POLLOUT};
+    int ready;
+    do {
+        ready = poll(&entry, 1, 0);
+    } while (ready < 0 && errno == EINTR);
+
+    if (ready < 0) return -errno;
+    if (ready == 0) return -EAGAIN;
+    return entry.revents & POLLNVAL ? -EBADF : 0;
+}
+
+/* If these two fail the connection is broken, which its other commands report. */
+static void half_close(wf_descriptor descriptor) {
+    (void)shutdown((int)descriptor, SHUT_WR);
+}
+
+static void abort_at_close(wf_descriptor descriptor) {
+    struct linger linger = {.l_onoff = 1, .l_linger = 0};
+    (void)setsockopt((int)descriptor, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
+}
+
+const wf_attempts wf_posix_attempts = {
+    .accept = try_accept,
+    .receive = try_receive,
+    .send = try_send,
+    .connect = try_connect,
+    .connected = connected,
+    .check = check,
+    .half_close = half_close,
+    .abort = abort_at_close,
+};

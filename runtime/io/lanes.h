@@ -1,0 +1,95 @@
+/* The bookkeeping of sockets, lanes and events that every back end shares.
+ *
+ * `submit` only notes a command in its socket and puts the socket in a queue, which is why it
+ * cannot fail. `wait` visits the queue and does the work.
+ *
+ * Inside a driver the outcome of a call is a *result*: a count or a descriptor, or else an errno
+ * value, negated. */
+#ifndef WF_IO_LANES_H
+#define WF_IO_LANES_H
+
+#include <assert.h>
+
+#include "io/driver.h"
+
+typedef enum wf_direction {
+    WF_INBOUND,
+    WF_OUTBOUND
+} wf_direction;
+
+typedef struct wf_lane {
+    uint8_t action; /* a wf_io_action */
+    bool busy : 1;
+    bool cancelled : 1;
+    bool started : 1; /* the driver has handed the command to the kernel */
+} wf_lane;
+
+/* The start of a back end's view of a socket. */
+typedef struct wf_laned_socket {
+    wf_io_socket base;
+    struct wf_laned_socket *next; /* in the queue */
+    union {                       /* what the outbound command named */
+        const wf_address *address;
+        const wf_buffer *buffers;
+    };
+    wf_lane lanes[2];
+    uint8_t last_action; /* WF_IO_CLOSE or WF_IO_FORGET, once `ending` */
+    bool ending;
+    bool abort;
+    bool queued;
+} wf_laned_socket;
+
+/* The sockets that need a visit, oldest first. The zero value is empty. */
+typedef struct wf_socket_queue {
+    wf_laned_socket *front, *back;
+    size_t length;
+} wf_socket_queue;
+
+/* The part of a caller's array of events that is still to be filled. */
+typedef struct wf_batch {
+    wf_io_event *next, *end;
+} wf_batch;
+
+static inline void wf_socket_queue_add(wf_socket_queue *queue, wf_laned_socket *socket) {
+    if (socket->queued) return;
+
+    socket->queued = true;
+    if (queue->length++ == 0)
+        queue->front = socket;
+    else
+        queue->back->next = socket;
+    queue->back = socket;
+}
+
+/* The queue must not be empty. */
+static inline wf_laned_socket *wf_socket_queue_take(wf_socket_queue *queue) {
+    wf_laned_socket *socket = queue->front;
+    queue->front = socket->next;
+    queue->length--;
+    socket->queued = false;
+    return socket;
+}
+
+static inline bool wf_batch_is_full(const wf_batch *batch) {
+    return batch->next == batch->end;
+}
+
+/* Adds a successful event to a batch that has room, for the caller to complete. */
+static inline wf_io_event *wf_batch_add(wf_batch *batch, wf_laned_socket *socket, uint8_t action,
+                                        bool more) {
+    assert(!wf_batch_is_full(batch));
+    *batch->next = (wf_io_event){.socket = &socket->base, .action = action, .more = more};
+    return batch->next++;
+}
+
+static inline bool wf_lanes_are_free(const wf_laned_socket *socket) {
+    return !socket->lanes[WF_INBOUND].busy && !socket->lanes[WF_OUTBOUND].busy;
+}
+
+/* Notes any command but WF_IO_HALF_CLOSE in its socket, and queues the socket. */
+void wf_lanes_submit(wf_socket_queue *queue, const wf_io_command *command);
+
+/* Frees a lane, and adds its last event to a batch that has room. */
+void wf_lane_end(wf_laned_socket *socket, wf_direction direction, intptr_t result, wf_batch *batch);
+
+#endif

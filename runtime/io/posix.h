@@ -1,0 +1,41 @@
+/* What the back ends of POSIX systems share. */
+#ifndef WF_IO_POSIX_H
+#define WF_IO_POSIX_H
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+#include <time.h>
+
+#include "io/attempts.h"
+
+/* The most buffers of a chain that one send takes. */
+#define WF_MOST_GATHERED 64
+
+typedef union wf_sockaddr {
+    struct sockaddr any;
+    struct sockaddr_in ipv4;
+    struct sockaddr_in6 ipv6;
+    struct sockaddr_un local;
+} wf_sockaddr;
+
+extern const wf_io_system wf_posix_system;
+extern const wf_attempts wf_posix_attempts;
+
+/* Gives the size of the system's form of `address`. */
+socklen_t wf_sockaddr_from_address(wf_sockaddr *native, const wf_address *address);
+void wf_address_from_sockaddr(wf_address *address, const wf_sockaddr *native, socklen_t size);
+
+/* Describes the first WF_MOST_GATHERED buffers of a chain that are not empty. Gives their count. */
+size_t wf_gather(const wf_buffer *buffers, struct iovec *parts);
+
+/* Whether a failed accept concerns only the connection that it would have given. */
+bool wf_accept_error_is_transient(int error);
+
+static inline struct timespec wf_timespec_from_duration(wf_duration duration) {
+    return (struct timespec){.tv_sec = (time_t)(duration / WF_SECONDS(1)),
+                             .tv_nsec = (long)(duration % WF_SECONDS(1))};
+}
+
+#endif

@@ -1,0 +1,119 @@
+/* Sets up and enters an io_uring instance. */
+#include "io/uring/ring.h"
+
+/* Linux 6.15 added these, after the oldest liburing that is supported. That liburing also has no
+ * way to pass the flag, which is why the ring is entered here rather than by its functions. */
+#ifndef IORING_FEAT_NO_IOWAIT
+#define IORING_FEAT_NO_IOWAIT (1U << 17)
+#endif
+#ifndef IORING_ENTER_NO_IOWAIT
+#define IORING_ENTER_NO_IOWAIT (1U << 7)
+#endif
+
+/* Multishot requests complete many times, and an overflow would end them. */
+enum {
+    COMPLETIONS_PER_ENTRY = 8
+};
+
+#define MODERN_FLAGS                                                                     \
+    (IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN | IORING_SETUP_SUBMIT_ALL | \
+     IORING_SETUP_TASKRUN_FLAG)
+
+static int set_up(wf_ring *ring, unsigned entries, bool modern) {
+    struct io_uring_params parameters = {
+        .flags = IORING_SETUP_CQSIZE | (modern ? MODERN_FLAGS : 0),
+        .cq_entries = entries * COMPLETIONS_PER_ENTRY,
+    };
+    ring->modern = modern;
+    return io_uring_queue_init_params(entries, &ring->queues, &parameters);
+}
+
+/* The opcode itself is not used: it is the mark of Linux 5.15. */
+static bool is_recent_enough(wf_ring *ring) {
+    struct io_uring_probe *probe = io_uring_get_probe_ring(&ring->queues);
+    bool recent = probe && io_uring_opcode_supported(probe, IORING_OP_LINKAT);
+    io_uring_free_probe(probe);
+    return recent;
+}
+
+/* A sandbox may allow a ring to be made and still refuse to run it. */
+static wf_status check_usable(wf_ring *ring) {
+    if (!ring->modern && !is_recent_enough(ring))
+        return wf_fail(WF_UNSUPPORTED, "it needs Linux 5.15 or later");
+
+    int result = io_uring_enter2((unsigned)ring->queues.ring_fd, 0, 0, 0, NULL, 0);
+    return result < 0 ? wf_fail_call("io_uring_enter", -result) : WF_OK;
+}
+
+wf_status wf_ring_open(wf_ring *ring, unsigned entries, bool modern) {
+    int result = set_up(ring, entries, modern);
+    if (result == -EINVAL && modern) result = set_up(ring, entries, false);
+    if (result < 0) return wf_fail_call("io_uring_setup", -result);
+
+    wf_status status = check_usable(ring);
+    if (status != WF_OK) {
+        wf_ring_close(ring);
+        return status;
+    }
+
+    ring->arguments_used = 0;
+    ring->enter_flags = IORING_ENTER_EXT_ARG;
+    if (ring->queues.features & IORING_FEAT_NO_IOWAIT) ring->enter_flags |= IORING_ENTER_NO_IOWAIT;
+    if (ring->modern && io_uring_register_ring_fd(&ring->queues) == 1)
+        ring->enter_flags |= IORING_ENTER_REGISTERED_RING;
+
+    /* A child process that kept the mappings would keep the ring alive. */
+    (void)io_uring_ring_dontfork(&ring->queues);
+    return WF_OK;
+}
+
+void wf_ring_close(wf_ring *ring) {
+    io_uring_queue_exit(&ring->queues);
+}
+
+/* After these the entries that were not taken are still in the queue, for the next call. */
+static bool is_passing(int result) {
+    return result == -ETIME || result == -EINTR || result == -EBUSY || result == -EAGAIN ||
+           result == -ENOMEM;
+}
+
+static void enter(wf_ring *ring, unsigned flags, wf_duration timeout) {
+    struct io_uring_sq *submissions = &ring->queues.sq;
+
+    /* The release lets the kernel see the entries before it sees their count. */
+    submissions->sqe_head = submissions->sqe_tail;
+    io_uring_smp_store_release(submissions->ktail, submissions->sqe_tail);
+
+    struct __kernel_timespec limit = {timeout / WF_SECONDS(1), timeout % WF_SECONDS(1)};
+    struct io_uring_getevents_arg wait = {0};
+    if (timeout > 0 && timeout != WF_FOREVER) wait.ts = (uintptr_t)&limit;
+
+    int result =
+        io_uring_enter2((unsigned)ring->queues.enter_ring_fd, io_uring_sq_ready(&ring->queues),
+                        timeout > 0, ring->enter_flags | flags, (void *)&wait, sizeof wait);
+    if (result < 0 && !is_passing(result))
+        wf_panic("io_uring_enter: %s", wf_posix_system.describe(-result));
+
+    if (io_uring_sq_ready(&ring->queues) == 0) ring->arguments_used = 0;
+}
+
+static bool has_room(const wf_ring *ring, unsigned count) {
+    return io_uring_sq_space_left(&ring->queues) >= count &&
+           ring->arguments_used < WF_COUNT_OF(ring->arguments);
+}
+
+bool wf_ring_reserve(wf_ring *ring, unsigned count) {
+    if (has_room(ring, count)) return true;
+
+    enter(ring, 0, 0);
+    return has_room(ring, count);
+}
+
+void wf_ring_enter(wf_ring *ring, wf_duration timeout) {
+    if (io_uring_cq_ready(&ring->queues) > 0) timeout = 0;
+
+    unsigned held_back = IORING_SQ_TASKRUN | IORING_SQ_CQ_OVERFLOW;
+    if (timeout > 0 || io_uring_sq_ready(&ring->queues) > 0 ||
+        (IO_URING_READ_ONCE(*ring->queues.sq.kflags) & held_back))
+        enter(ring, IORING_ENTER_GETEVENTS, timeout);
+}

@@ -7,13 +7,16 @@
 
 #include <weft/base.h>
 
+#include "os/compiler.h"
+
 enum {
     WF_HEAP_CHUNK_BYTES = 64 * 1024,
 
     /* Sizes up to the first go in steps of the second; larger ones go by quarters of a doubling. */
     WF_HEAP_FINE_BYTES = 512,
     WF_HEAP_STEP_BYTES = 8,
-    WF_HEAP_CLASSES = WF_HEAP_FINE_BYTES / WF_HEAP_STEP_BYTES + 1 + 4 * 22
+    WF_HEAP_LARGEST_BYTES = WF_HEAP_FINE_BYTES << 21,
+    WF_HEAP_CLASSES = WF_HEAP_FINE_BYTES / WF_HEAP_STEP_BYTES + 1 + 4 * 21
 };
 
 /* The first word is left alone, for the sake of nodes. */
@@ -46,9 +49,38 @@ static inline wf_heap_chunk *wf_heap_chunk_of(const void *block) {
     return (wf_heap_chunk *)((char *)block - (uintptr_t)block % WF_HEAP_CHUNK_BYTES);
 }
 
-/* Memory for a node, or NULL. If `size` is a multiple of 16, its address is 8 past one. */
-void *wf_heap_take_node(wf_heap *heap, size_t size);
-void wf_heap_return(void *block);
+/* The slow paths of the functions below. */
+size_t wf_heap_coarse_class(size_t size);
+void *wf_heap_carve(wf_heap *heap, wf_heap_pool *pool, size_t size);
+
+static inline bool wf_heap_must_fail(wf_heap *heap) {
+    return WF_UNLIKELY(heap->fail_in) && --heap->fail_in == 0;
+}
+
+/* A block from `pools`, which is the heap's `nodes` or `blocks`; or NULL. A node whose size is a
+ * multiple of 16 starts 8 bytes past one. */
+static inline void *wf_heap_take(wf_heap *heap, wf_heap_pool *pools, size_t size) {
+    if (wf_heap_must_fail(heap) || WF_UNLIKELY(size > WF_HEAP_LARGEST_BYTES)) return NULL;
+
+    wf_heap_pool *pool = pools + (WF_LIKELY(size <= WF_HEAP_FINE_BYTES)
+                                      ? (size + WF_HEAP_STEP_BYTES - 1) / WF_HEAP_STEP_BYTES
+                                      : wf_heap_coarse_class(size));
+    wf_heap_block *block = pool->free;
+    if (WF_UNLIKELY(!block)) return wf_heap_carve(heap, pool, size);
+
+    WF_UNPOISON(block, size);
+    pool->free = block->next;
+    return block;
+}
+
+static inline void wf_heap_return(void *memory) {
+    wf_heap_block *block = memory;
+    const wf_heap_chunk *chunk = wf_heap_chunk_of(block);
+
+    block->next = chunk->pool->free;
+    chunk->pool->free = block;
+    WF_POISON(&block->next, chunk->block_size - sizeof block->kept);
+}
 
 /* Gives all its memory back to the system. */
 void wf_heap_destroy(wf_heap *heap);

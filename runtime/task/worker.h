@@ -15,9 +15,6 @@
 #include "task/mailbox.h"
 #include "task/timer.h"
 
-#define WF_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define WF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-
 typedef struct wf_runtime wf_runtime;
 typedef struct wf_task_node wf_task_node;
 
@@ -42,7 +39,7 @@ typedef struct wf_worker {
     wf_runtime *runtime;
     wf_driver *driver; /* it is polled while statistics.live.sockets is not zero */
     wf_time recent;
-    wf_task_node *root; /* NULL once it has ended */
+    wf_task_node *root; /* the parent of the service scope, main, and guests */
     wf_task service;
     void **slots;
     size_t slot_count;
@@ -56,7 +53,7 @@ typedef struct wf_worker {
 
     /* What other threads touch, on cache lines of its own. */
     _Alignas(64) wf_mailbox mailbox;
-    _Alignas(64) _Atomic uint8_t offers_lock;
+    _Alignas(64) pthread_mutex_t offers_lock;
     wf_link offers;      /* portable calls that an idle worker may take */
     _Atomic size_t load; /* connections held, for listeners to balance by */
 } wf_worker;
@@ -73,7 +70,7 @@ struct wf_runtime {
 
     _Atomic size_t offer_count;
     _Atomic bool shutdown_begun;
-    _Atomic int services_left;
+    _Atomic int scopes_left; /* main and the service scopes */
     wf_task main;
     wf_status main_status;
     wf_timer grace;
@@ -84,7 +81,7 @@ struct wf_runtime {
     int threads_reported;
     int threads_stuck;
     wf_status start_status;
-    char message[1024]; /* of a failure to start, or of the main task */
+    char message[WF_MESSAGE_BYTES]; /* of a failure to start, or of the main task */
 };
 
 /* NULL on a thread that is not a worker. */
@@ -95,6 +92,14 @@ static inline wf_worker *wf_worker_required(void) {
     wf_worker *worker = wf_this_worker;
     if (WF_UNLIKELY(!worker)) wf_panic("this call works only inside a task");
     return worker;
+}
+
+/* Whether `pointer` is in the running turn's part of the stack. The slack allows for the locals of
+ * a function that this is inlined into. */
+static inline bool wf_worker_stack_holds(const wf_worker *worker, const void *pointer) {
+    const uintptr_t slack = 16384;
+    uintptr_t bottom = (uintptr_t)__builtin_frame_address(0) - slack;
+    return (uintptr_t)pointer - bottom < worker->stack_top - bottom;
 }
 
 /* Runs turns, timers, mail and IO until the root task has ended and every socket is closed. */

@@ -19,6 +19,9 @@ typedef struct wf_op {
     wf_handle handle;
 } wf_op;
 
+/* The next three hold no memory, so they are constants that wf_cancel() cannot change, unless they
+ * go through wf_start(). */
+
 /* Ready at once, with `status`. It carries the message that wf_message(status) gives now, so
  * `return wf_always(wf_fail(...))` is how a function that makes an operation reports bad input. */
 WF_MUST_USE wf_op wf_always(wf_status status);
@@ -42,7 +45,8 @@ WF_MUST_USE wf_op wf_shield(wf_op op);
 void wf_discard(wf_op op);
 
 /* Asks an operation or a task (task.h) to stop; it is not consumed. A waiting primitive lets go of
- * its lease before this returns. A task may be on any worker, and may have ended. */
+ * its lease before this returns. A task may be on any worker. Cancelling what has ended does
+ * nothing. */
 #define wf_cancel(target) _Generic((target), wf_op : wf_cancel_op, default : wf_cancel_task)(target)
 
 void wf_cancel_op(wf_op op);
@@ -55,7 +59,7 @@ typedef enum wf_op_state {
     WF_OP_TAKEN      /* consumed: the handle is stale */
 } wf_op_state;
 
-/* Where `op` stands. The one use of a stale operation that is not a panic. */
+/* Where `op` stands. It may be stale. */
 wf_op_state wf_op_state_of(wf_op op);
 
 /* Waits for the leftmost part that is ready, commits it alone, and gives its status. `winner`, if

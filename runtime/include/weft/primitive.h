@@ -64,6 +64,10 @@ void *wf_op_make(const wf_op_kind *kind, size_t size, wf_op *op);
  */
 void *wf_guard_make(const wf_op_kind *kind, size_t size, wf_op inner, wf_op *op);
 
+/* On the guard's worker: cancels its inner operation now, without waiting for the waiter's turn.
+ * From then on its `commit` must give the status to report. */
+void wf_guard_trip(void *state);
+
 /* The handle of a primitive's or a guard's state. */
 wf_op wf_op_handle(const void *state);
 

@@ -6,6 +6,8 @@
 
 WF_PUBLIC_BEGIN
 
+#define WF_MESSAGE_BYTES 1024
+
 #define WF_ERRORS(X)                                    \
     X(WF_FAILED, -1, "failed")                          \
     X(WF_CANCELLED, -2, "cancelled")                    \

@@ -25,8 +25,13 @@ WF_PUBLIC_BEGIN
 #define WF_TASK(name, ...)                                                                         \
     __extension__ typedef struct name##_frame __VA_ARGS__ name##_frame;                            \
     static wf_step name##_resume(void *, uint32_t *, wf_status);                                   \
-    static const wf_task_type name##_task = {#name, __FILE__, name##_resume, sizeof(name##_frame), \
-                                             _Alignof(name##_frame)};                              \
+    static const wf_task_type name##_task = { \
+        #name, __FILE__, name##_resume, sizeof(name##_frame), _Alignof(name##_frame), \
+        WF_CLEARS_PADDING}; \
+    __attribute__((unused)) static inline const void *name##_arguments(name##_frame *frame) { \
+        WF_CLEAR_PADDING(frame); \
+        return frame; \
+    } \
     WF_GUARDS_ON                                                                                   \
     static wf_step name##_resume(void *wf_frame, uint32_t *wf_point, wf_status wf_outcome) {       \
         name##_frame *const self = wf_frame;                                                       \
@@ -80,7 +85,7 @@ typedef struct wf_task {
 
 /* An operation that runs the task `name` as a child, with its frame set from the designated
  * initialisers that follow, and gives its status. Pointers are copied, not what they point to; one
- * that points at a local is a panic. */
+ * that points at a local is a bug, and with gcc 11 to 14 a panic. */
 #define wf_call(name, ...) wf_call_type(&name##_task, WF_FRAME(name, __VA_ARGS__))
 
 /* Starts `name` as a child that nobody awaits, on this worker, and returns its wf_task. It is
@@ -146,6 +151,7 @@ typedef struct wf_task_type {
     wf_step (*resume)(void *frame, uint32_t *point, wf_status outcome);
     size_t frame_size;
     size_t frame_alignment;
+    bool clears_padding;
 } wf_task_type;
 
 WF_MUST_USE wf_op wf_call_type(const wf_task_type *type, const void *frame);
@@ -155,7 +161,17 @@ static inline wf_status wf_no_wait(wf_status status) {
     return status;
 }
 
-#define WF_FRAME(name, ...) (__extension__ & (const name##_frame){__VA_ARGS__})
+#define WF_FRAME(name, ...) name##_arguments(__extension__ &(name##_frame){__VA_ARGS__})
+
+/* A frame can be searched for pointers to locals only if no stale bytes lie between its members,
+ * or in the rest of a union. These compilers can promise that. */
+#if !defined(__clang__) && __GNUC__ >= 11 && __GNUC__ < 15
+#define WF_CLEARS_PADDING true
+#define WF_CLEAR_PADDING(frame) __builtin_clear_padding(frame)
+#else
+#define WF_CLEARS_PADDING false
+#define WF_CLEAR_PADDING(frame) (void)(frame)
+#endif
 
 /* A resume point is the wait's line, and a serial number to tell apart two on one line. As a label
  * it lies above 2^32, where it overflows any `int` switch that the wait has strayed into. */

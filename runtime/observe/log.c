@@ -1,0 +1,105 @@
+/* The log. */
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include <weft/clock.h>
+#include <weft/log.h>
+
+enum {
+    LINES_PER_SECOND = 10,
+    TRACKED_FORMATS = 16,
+    ESCAPE_BYTES = 4
+};
+
+/* How much one format has been used in the current second. */
+typedef struct allowance {
+    const char *format;
+    wf_time since;
+    unsigned long lines;
+} allowance;
+
+static void write_to_standard_error(void *context, wf_log_level level, const char *line) {
+    static const char *const names[] = {"debug", "info", "warning", "error"};
+
+    (void)context;
+    fprintf(stderr, "%s: %s\n", names[level], line);
+}
+
+static wf_log_sink *current_sink = write_to_standard_error;
+static void *sink_context;
+static _Atomic wf_log_level lowest_level = WF_LOG_INFO;
+
+void wf_log_set_sink(wf_log_sink *sink, void *context) {
+    current_sink = sink ? sink : write_to_standard_error;
+    sink_context = context;
+}
+
+void wf_log_set_level(wf_log_level level) {
+    lowest_level = level;
+}
+
+static void emit(wf_log_level level, unsigned long dropped, const char *format, va_list arguments) {
+    char text[WF_MESSAGE_BYTES];
+    vsnprintf(text, sizeof text, format, arguments);
+
+    char line[ESCAPE_BYTES * WF_MESSAGE_BYTES + 64];
+    char *end = line;
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
+        if (*byte < ' ' || *byte == 0x7f) {
+            end += snprintf(end, ESCAPE_BYTES + 1, "\\x%02x", *byte);
+        } else {
+            *end++ = (char)*byte;
+        }
+    }
+
+    *end = '\0';
+    if (dropped > 0) {
+        snprintf(end, (size_t)(line + sizeof line - end), " (%lu like this were dropped)", dropped);
+    }
+    current_sink(sink_context, level, line);
+}
+
+void wf_log(wf_log_level level, const char *format, ...) {
+    if (level < lowest_level) return;
+
+    va_list arguments;
+    va_start(arguments, format);
+    emit(level, 0, format, arguments);
+    va_end(arguments);
+}
+
+/* A format that is not tracked takes the place of the one that was idle longest. */
+static allowance *allowance_of(const char *format) {
+    static _Thread_local allowance allowances[TRACKED_FORMATS];
+
+    allowance *oldest = allowances;
+    for (allowance *each = allowances; each < allowances + TRACKED_FORMATS; each++) {
+        if (each->format == format) return each;
+        if (!each->format || (oldest->format && each->since < oldest->since)) oldest = each;
+    }
+
+    *oldest = (allowance){.format = format, .since = wf_now()};
+    return oldest;
+}
+
+void wf_log_limited(wf_log_level level, const char *format, ...) {
+    if (level < lowest_level) return;
+
+    allowance *used = allowance_of(format);
+    wf_time now = wf_now();
+    unsigned long dropped = 0;
+
+    /* The clock goes back between a real run and a simulated one. */
+    if (now - used->since >= WF_SECONDS(1) || now < used->since) {
+        dropped = used->lines > LINES_PER_SECOND ? used->lines - LINES_PER_SECOND : 0;
+        used->since = now;
+        used->lines = 0;
+    }
+    if (++used->lines > LINES_PER_SECOND) return;
+
+    va_list arguments;
+    va_start(arguments, format);
+    emit(level, dropped, format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,92 @@
+/* A run's settings. */
+#include "task/config.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "os/cores.h"
+
+enum {
+    MOST_THREADS = 1024,
+    DEFAULT_BLOCKING_THREADS = 4,
+    WORD_BYTES = 32
+};
+
+#define DEFAULT_SHUTDOWN_GRACE WF_SECONDS(30)
+
+/* The variable's value, or else the program's. An empty variable counts as unset. */
+static const char *setting(const char *variable, const char *configured) {
+    const char *value = getenv(variable);
+    return value && *value ? value : configured;
+}
+
+/* Copies `text` in lower case, without the space around it. */
+static void normalise(const char *text, char word[WORD_BYTES]) {
+    while (isspace((unsigned char)*text)) text++;
+    snprintf(word, WORD_BYTES, "%s", text);
+
+    for (char *end = word + strlen(word); end > word && isspace((unsigned char)end[-1]);) {
+        *--end = '\0';
+    }
+    for (; *word; word++) *word = (char)tolower((unsigned char)*word);
+}
+
+static wf_status resolve_count(const char *variable, int *count, int fallback) {
+    char configured[WORD_BYTES];
+    snprintf(configured, sizeof configured, "%d", *count ? *count : fallback);
+
+    const char *text = setting(variable, configured);
+    char *end;
+    long value = strtol(text, &end, 10);
+    while (isspace((unsigned char)*end)) end++;
+
+    if (*end || value < 1 || value > MOST_THREADS) {
+        return wf_fail(WF_BAD_SETTING, "%s is \"%s\", but must be a whole number from 1 to %d",
+                       variable, text, MOST_THREADS);
+    }
+    *count = (int)value;
+    return WF_OK;
+}
+
+/* `words` ends with NULL. A value that is not set stays NULL. */
+static wf_status resolve_word(const char *variable, const char **value, const char *const *words,
+                              const char *listing) {
+    const char *text = setting(variable, *value);
+    if (!text) return WF_OK;
+
+    char word[WORD_BYTES];
+    normalise(text, word);
+    while (*words && strcmp(*words, word) != 0) words++;
+
+    *value = *words;
+    if (*value) return WF_OK;
+    return wf_fail(WF_BAD_SETTING, "%s is \"%s\", but must be %s", variable, text, listing);
+}
+
+wf_status wf_config_resolve(wf_config *config) {
+    static const char *const backends[] = {"uring", "epoll", "kqueue", "iocp", NULL};
+    static const char *const placements[] = {"thread", "inline", "auto", NULL};
+    int cores = wf_usable_cores();
+
+    wf_status status =
+        resolve_count("WEFT_WORKERS", &config->workers, cores < MOST_THREADS ? cores : MOST_THREADS);
+    if (status != WF_OK) return status;
+
+    status = resolve_count("WEFT_BLOCKING", &config->blocking_threads, DEFAULT_BLOCKING_THREADS);
+    if (status != WF_OK) return status;
+
+    status = resolve_word("WEFT_BACKEND", &config->backend, backends, "uring, epoll, kqueue or iocp");
+    if (status != WF_OK) return status;
+
+    status = resolve_word("WEFT_IO", &config->io, placements, "thread, inline or auto");
+    if (status != WF_OK) return status;
+
+    if (!config->io || strcmp(config->io, "auto") == 0) {
+        config->io = cores >= 2 * config->workers ? "thread" : "inline";
+    }
+
+    if (config->shutdown_grace < 0) return wf_fail(WF_BAD_SETTING, "shutdown_grace is negative");
+    if (config->shutdown_grace == 0) config->shutdown_grace = DEFAULT_SHUTDOWN_GRACE;
+    return WF_OK;
+}

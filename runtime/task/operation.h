@@ -1,0 +1,76 @@
+/* From an operation's handle to its node.
+ *
+ * A constant (always, never, pause, or the want of memory) has no node: its handle carries a
+ * status. It gets a node only if something needs one. */
+#ifndef WF_TASK_OPERATION_H
+#define WF_TASK_OPERATION_H
+
+#include "task/task.h"
+
+enum {
+    WF_CONSTANT_WORKER = -2,
+
+    /* Beside WF_PENDING, which is how "never" is written: the status of a pause. */
+    WF_PAUSED = WF_PENDING - 1
+};
+
+static inline wf_op wf_op_constant(wf_status status) {
+    return (wf_op){{NULL, (uint32_t)status, WF_CONSTANT_WORKER}};
+}
+
+static inline bool wf_op_is_constant(wf_op op) {
+    return op.handle.worker == WF_CONSTANT_WORKER;
+}
+
+static inline wf_status wf_op_constant_status(wf_op op) {
+    return (wf_status)(int32_t)op.handle.generation;
+}
+
+static inline wf_op wf_op_of(const wf_worker *worker, wf_node *node) {
+    return (wf_op){wf_node_handle(worker, node)};
+}
+
+wf_node *wf_op_take_slowly(wf_worker *worker, wf_op op);
+
+/* Whether `op` is the usual case: a live operation that the running task owns. */
+static inline bool wf_op_is_own(const wf_worker *worker, wf_op op) {
+    const wf_node *node = op.handle.node;
+    return node && wf_node_generation(node) == op.handle.generation &&
+           op.handle.worker == worker->index && node->owner == &worker->task->node &&
+           !(node->flags & (WF_FLAG_SPAWNED | WF_FLAG_DOOMED));
+}
+
+/* The node of `op`, made a child of the running task. A panic if it is stale or in use. NULL only
+ * for a constant, if there is no memory. */
+static inline wf_node *wf_op_take(wf_worker *worker, wf_op op) {
+    return WF_LIKELY(wf_op_is_own(worker, op)) ? op.handle.node : wf_op_take_slowly(worker, op);
+}
+
+/* The same where `function` needs a call that has not started. NULL if `op` is a failure that
+ * stands for one, which the caller passes on. */
+wf_task_node *wf_op_take_call(wf_worker *worker, wf_op op, const char *function);
+
+/* Discards `op`, and gives an operation that fails with WF_NO_MEMORY. */
+wf_op wf_op_out_of_memory(wf_op op);
+
+/* Frees a primitive, guard or choice that has no children left. */
+static inline void wf_op_free(wf_worker *worker, wf_node *node) {
+    wf_node_disown(node);
+    if (node->kind->release) node->kind->release(wf_node_state(node));
+    wf_node_free(node);
+    worker->statistics.live.operations--;
+}
+
+/* A child of the running task with `size` bytes of state, or NULL. */
+static inline wf_node *wf_op_node_make(wf_worker *worker, wf_role role, const wf_op_kind *kind,
+                                       size_t size) {
+    wf_node *node = wf_node_make(worker, role, sizeof *node + size);
+    if (WF_UNLIKELY(!node)) return NULL;
+
+    node->kind = kind;
+    wf_node_adopt(&worker->task->node, node);
+    worker->statistics.live.operations++;
+    return node;
+}
+
+#endif

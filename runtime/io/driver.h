@@ -110,6 +110,9 @@ typedef struct wf_io_system {
     const char *(*describe)(int error);
 } wf_io_system;
 
+/* That of the real drivers. */
+extern const wf_io_system wf_native_system;
+
 typedef struct wf_driver wf_driver;
 
 struct wf_driver {

@@ -8,6 +8,7 @@
 #include <weft/base.h>
 
 #include "os/compiler.h"
+#include "os/sanitizer.h"
 
 enum {
     WF_HEAP_CHUNK_BYTES = 64 * 1024,

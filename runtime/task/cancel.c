@@ -33,7 +33,8 @@ static bool is_reached(const wf_node *node) {
 }
 
 static void interrupt_waiter(wf_worker *worker, wf_node *node) {
-    while (node->owner && node->owner->role != WF_ROLE_TASK) node = node->owner;
+    while (node->owner && node->owner->role != WF_ROLE_TASK)
+        node = node->owner;
 
     wf_task_node *task = (wf_task_node *)node->owner;
     if (task && task->awaited == node) wf_wait_interrupt(worker, task);
@@ -96,7 +97,8 @@ static void discard(wf_worker *worker, wf_task_node *task, wf_node *node, bool s
     }
 
     if (node->role == WF_ROLE_CHOICE) wf_choice_let_go(task, node);
-    while (node->children) discard(worker, task, node->children, shielded);
+    while (node->children)
+        discard(worker, task, node->children, shielded);
 
     if (node->role == WF_ROLE_TASK) {
         wf_task_free(worker, (wf_task_node *)node);

@@ -71,7 +71,8 @@ wf_status wf_choice_resolve(wf_worker *worker, wf_task_node *task, wf_node *node
     }
 
     size_t index = search_start(node, self);
-    for (size_t left = self->count; left > 0; left--, index = index + 1 < self->count ? index + 1 : 0) {
+    for (size_t left = self->count; left > 0;
+         left--, index = index + 1 < self->count ? index + 1 : 0) {
         if (!self->parts[index]) continue;
 
         wf_status status = wf_wait_resolve(worker, task, self->parts[index], claimed);
@@ -129,7 +130,8 @@ static wf_op make(const wf_op_kind *kind, int *winner, uint32_t mark, const wf_o
 
     if (node) wf_discard_node(worker, worker->task, node);
     wf_choice_let_go(worker->task, &spare);
-    while (spare.children) wf_discard_node(worker, worker->task, spare.children);
+    while (spare.children)
+        wf_discard_node(worker, worker->task, spare.children);
     return wf_op_constant(WF_NO_MEMORY);
 }
 

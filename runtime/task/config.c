@@ -23,13 +23,15 @@ static const char *setting(const char *variable, const char *configured) {
 
 /* Copies `text` in lower case, without the space around it. */
 static void normalise(const char *text, char word[WORD_BYTES]) {
-    while (isspace((unsigned char)*text)) text++;
+    while (isspace((unsigned char)*text))
+        text++;
     snprintf(word, WORD_BYTES, "%s", text);
 
     for (char *end = word + strlen(word); end > word && isspace((unsigned char)end[-1]);) {
         *--end = '\0';
     }
-    for (; *word; word++) *word = (char)tolower((unsigned char)*word);
+    for (; *word; word++)
+        *word = (char)tolower((unsigned char)*word);
 }
 
 static wf_status resolve_count(const char *variable, int *count, int fallback) {
@@ -39,7 +41,8 @@ static wf_status resolve_count(const char *variable, int *count, int fallback) {
     const char *text = setting(variable, configured);
     char *end;
     long value = strtol(text, &end, 10);
-    while (isspace((unsigned char)*end)) end++;
+    while (isspace((unsigned char)*end))
+        end++;
 
     if (*end || value < 1 || value > MOST_THREADS) {
         return wf_fail(WF_BAD_SETTING, "%s is \"%s\", but must be a whole number from 1 to %d",
@@ -57,7 +60,8 @@ static wf_status resolve_word(const char *variable, const char **value, const ch
 
     char word[WORD_BYTES];
     normalise(text, word);
-    while (*words && strcmp(*words, word) != 0) words++;
+    while (*words && strcmp(*words, word) != 0)
+        words++;
 
     *value = *words;
     if (*value) return WF_OK;
@@ -69,14 +73,15 @@ wf_status wf_config_resolve(wf_config *config) {
     static const char *const placements[] = {"thread", "inline", "auto", NULL};
     int cores = wf_usable_cores();
 
-    wf_status status =
-        resolve_count("WEFT_WORKERS", &config->workers, cores < MOST_THREADS ? cores : MOST_THREADS);
+    wf_status status = resolve_count("WEFT_WORKERS", &config->workers,
+                                     cores < MOST_THREADS ? cores : MOST_THREADS);
     if (status != WF_OK) return status;
 
     status = resolve_count("WEFT_BLOCKING", &config->blocking_threads, DEFAULT_BLOCKING_THREADS);
     if (status != WF_OK) return status;
 
-    status = resolve_word("WEFT_BACKEND", &config->backend, backends, "uring, epoll, kqueue or iocp");
+    status =
+        resolve_word("WEFT_BACKEND", &config->backend, backends, "uring, epoll, kqueue or iocp");
     if (status != WF_OK) return status;
 
     status = resolve_word("WEFT_IO", &config->io, placements, "thread, inline or auto");

@@ -36,7 +36,8 @@ static void run_spawn(wf_mail *mail) {
     errand *self = WF_CONTAINER_OF(mail, errand, mail);
     wf_worker *worker = wf_this_worker;
 
-    wf_task_node *task = wf_task_copy(worker, worker->task, self->type, self->frame, self->is_scope);
+    wf_task_node *task =
+        wf_task_copy(worker, worker->task, self->type, self->frame, self->is_scope);
     wf_spawn_in(self->target, task ? wf_op_of(worker, &task->node) : wf_op_constant(WF_NO_MEMORY));
     free(self);
 }

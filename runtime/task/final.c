@@ -60,7 +60,8 @@ wf_status wf_finally(wf_op op) {
     wf_worker *worker = wf_worker_required();
     wf_node *node = wf_op_take(worker, op);
     if (!node) return WF_NO_MEMORY;
-    if (node->flags & WF_FLAG_STARTED) wf_panic("wf_finally takes an operation that has not started");
+    if (node->flags & WF_FLAG_STARTED)
+        wf_panic("wf_finally takes an operation that has not started");
 
     wf_handle handle;
     if (!wf_resource_make(&final_kind, 0, &handle)) {

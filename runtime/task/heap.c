@@ -119,9 +119,10 @@ void *wf_alloc(size_t size) {
     wf_worker *worker = wf_worker_required();
     wf_heap *heap = &worker->heap;
 
-    void *block = size > LARGEST_POOLED_BLOCK
-                      ? wf_alloc_shared(size)
-                      : wf_heap_take(heap, heap->blocks, round_up(size ? size : 1, BLOCK_ALIGNMENT));
+    void *block =
+        size > LARGEST_POOLED_BLOCK
+            ? wf_alloc_shared(size)
+            : wf_heap_take(heap, heap->blocks, round_up(size ? size : 1, BLOCK_ALIGNMENT));
     worker->statistics.live.heap_blocks += block != NULL;
     return block;
 }

@@ -55,7 +55,8 @@ wf_status wf_local_set(const void *key, void *value) {
     if (!extra) return WF_NO_MEMORY;
 
     wf_local *local = extra->locals;
-    while (local && local->key != key) local = local->next;
+    while (local && local->key != key)
+        local = local->next;
 
     if (!local) {
         local = wf_alloc(sizeof *local);
@@ -87,7 +88,7 @@ size_t wf_path_of(const wf_task_node *task, uint32_t *steps, size_t capacity) {
     const uint32_t service_path[] = {0, (uint32_t)worker->index};
     const wf_origin *origin = origin_of(top);
     const uint32_t *prefix = origin ? origin->path : service_path;
-    size_t prefix_length = origin                                     ? origin->path_length
+    size_t prefix_length = origin                                      ? origin->path_length
                            : &top->node == worker->service.handle.node ? WF_COUNT_OF(service_path)
                                                                        : 0;
 

@@ -26,7 +26,8 @@ void wf_mailbox_post(wf_worker *worker, wf_mail *mail) {
     mailbox->senders++;
 
     mail->next = atomic_load_explicit(&mailbox->mail, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak(&mailbox->mail, &mail->next, mail)) {}
+    while (!atomic_compare_exchange_weak(&mailbox->mail, &mail->next, mail)) {
+    }
 
     rouse(worker);
     mailbox->senders--;
@@ -37,7 +38,8 @@ void wf_mailbox_post_task(wf_worker *worker, wf_task_node *task) {
     mailbox->senders++;
 
     task->queued_next = atomic_load_explicit(&mailbox->tasks, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak(&mailbox->tasks, &task->queued_next, task)) {}
+    while (!atomic_compare_exchange_weak(&mailbox->tasks, &task->queued_next, task)) {
+    }
 
     rouse(worker);
     mailbox->senders--;

@@ -180,7 +180,8 @@ static inline void wf_node_move(wf_node *owner, wf_node *node) {
 /* The nearest task above `node`; NULL for the root. */
 static inline wf_task_node *wf_node_parent(const wf_node *node) {
     wf_node *owner = node->owner;
-    while (owner && owner->role != WF_ROLE_TASK) owner = owner->owner;
+    while (owner && owner->role != WF_ROLE_TASK)
+        owner = owner->owner;
     return (wf_task_node *)owner;
 }
 

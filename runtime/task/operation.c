@@ -50,7 +50,8 @@ wf_op wf_always(wf_status status) {
 
     wf_worker *worker = wf_worker_required();
     const char *message = wf_message(status);
-    wf_node *node = message == wf_status_text(status) ? NULL : make_constant(worker, status, message);
+    wf_node *node =
+        message == wf_status_text(status) ? NULL : make_constant(worker, status, message);
     return node ? wf_op_of(worker, node) : wf_op_constant(status);
 }
 
@@ -63,7 +64,8 @@ wf_op wf_pause(void) {
 }
 
 static bool is_in_use(const wf_node *node) {
-    if (node->role == WF_ROLE_TASK && (node->flags & (WF_FLAG_SPAWNED | WF_FLAG_DOOMED))) return true;
+    if (node->role == WF_ROLE_TASK && (node->flags & (WF_FLAG_SPAWNED | WF_FLAG_DOOMED)))
+        return true;
     return node->owner->role != WF_ROLE_TASK || ((wf_task_node *)node->owner)->awaited == node;
 }
 

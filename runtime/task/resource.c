@@ -52,7 +52,8 @@ void *wf_resource_make(const wf_resource_kind *kind, size_t size, wf_handle *han
 }
 
 static void check_kind(const wf_node *node, const wf_resource_kind *kind) {
-    if (WF_UNLIKELY(node->resource_kind != kind)) wf_panic("this handle is not of a %s", kind->name);
+    if (WF_UNLIKELY(node->resource_kind != kind))
+        wf_panic("this handle is not of a %s", kind->name);
 }
 
 void *wf_resource_state(wf_handle handle, const wf_resource_kind *kind) {
@@ -76,10 +77,9 @@ static bool lock(wf_node *node, uint32_t generation) {
         if ((seen & ~WF_GENERATION_LOCK) != generation) return false;
 
         /* Acquire: the holder sees what the last one wrote. */
-        if (seen == generation &&
-            atomic_compare_exchange_weak_explicit(&node->generation, &seen,
-                                                  generation | WF_GENERATION_LOCK,
-                                                  memory_order_acquire, memory_order_relaxed)) {
+        if (seen == generation && atomic_compare_exchange_weak_explicit(
+                                      &node->generation, &seen, generation | WF_GENERATION_LOCK,
+                                      memory_order_acquire, memory_order_relaxed)) {
             return true;
         }
         if (spins >= SPINS_BEFORE_YIELD) sched_yield();
@@ -168,9 +168,9 @@ void wf_resource_close(wf_handle handle) {
         return;
     }
 
-    wf_task closer = wf_spawn_in(
-        (wf_task){wf_node_handle(worker, &closing_parent(worker, resource)->node)},
-        wf_shield(finish));
+    wf_task closer =
+        wf_spawn_in((wf_task){wf_node_handle(worker, &closing_parent(worker, resource)->node)},
+                    wf_shield(finish));
     if (closer.handle.node) {
         wf_resource_move((wf_task_node *)closer.handle.node, resource);
     } else {
@@ -190,7 +190,8 @@ wf_status wf_resource_give(wf_handle receiver, wf_handle handle) {
     if (!resource) return wf_fail(WF_CLOSED, "give: the resource is closed");
 
     wf_node *node = wf_node_find(worker, receiver);
-    while (node && node->role == WF_ROLE_GUARD) node = node->children;
+    while (node && node->role == WF_ROLE_GUARD)
+        node = node->children;
     if (!node || node->role != WF_ROLE_TASK || (node->flags & WF_FLAG_DONE)) {
         const char *name = resource->resource_kind->name;
         wf_resource_release(worker, resource, false);

@@ -92,8 +92,8 @@ static wf_status open_worker(wf_worker *worker) {
     const wf_config *config = &worker->runtime->config;
     bool runs_tasks = worker->index < config->workers;
 
-    wf_status status = wf_driver_open(config->backend, runs_tasks && strcmp(config->io, "thread") == 0,
-                                      &worker->driver);
+    wf_status status = wf_driver_open(
+        config->backend, runs_tasks && strcmp(config->io, "thread") == 0, &worker->driver);
     if (status != WF_OK) return status;
 
     wf_this_worker = worker;
@@ -113,7 +113,8 @@ static wf_status open_worker(wf_worker *worker) {
 }
 
 static void await_senders(wf_worker *worker) {
-    while (worker->mailbox.senders > 0) sched_yield();
+    while (worker->mailbox.senders > 0)
+        sched_yield();
 }
 
 static void close_worker(wf_worker *worker) {
@@ -137,7 +138,8 @@ static bool agree_to_start(wf_runtime *runtime, int threads, wf_status status) {
     }
 
     runtime->threads_reported += threads;
-    if (runtime->threads_reported == runtime->thread_count) pthread_cond_broadcast(&runtime->changed);
+    if (runtime->threads_reported == runtime->thread_count)
+        pthread_cond_broadcast(&runtime->changed);
     while (runtime->threads_reported < runtime->thread_count) {
         pthread_cond_wait(&runtime->changed, &runtime->lock);
     }
@@ -240,7 +242,8 @@ static wf_status run(wf_runtime *runtime, const wf_task_type *type, const void *
     run_threads(runtime, type, frame);
     if (catches) wf_interrupt_release();
 
-    wf_status status = runtime->start_status != WF_OK ? runtime->start_status : runtime->main_status;
+    wf_status status =
+        runtime->start_status != WF_OK ? runtime->start_status : runtime->main_status;
     return status == WF_OK ? WF_OK : wf_fail(status, "%s", runtime->message);
 }
 

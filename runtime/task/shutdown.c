@@ -60,10 +60,10 @@ static void request_arm(void *state) {
 }
 
 /* Where no signal is caught, only a task can ask for a shutdown, and the wait can deadlock. */
-#define REQUEST_KIND(signals) \
-    { \
+#define REQUEST_KIND(signals)                                                                    \
+    {                                                                                            \
         .name = "shutdown", .external = (signals), .commit = request_commit, .arm = request_arm, \
-        .withdraw = wf_waiter_withdraw \
+        .withdraw = wf_waiter_withdraw                                                           \
     }
 
 wf_op wf_shutdown_requested(void) {

@@ -107,7 +107,8 @@ WF_NOINLINE static void free_extra(wf_task_extra *extra) {
 }
 
 void wf_task_free(wf_worker *worker, wf_task_node *task) {
-    while (task->resources) wf_resource_release(worker, task->resources->previous, false);
+    while (task->resources)
+        wf_resource_release(worker, task->resources->previous, false);
     if (task->extra) free_extra(task->extra);
 
     if (task->node.owner) wf_node_disown(&task->node);

@@ -187,7 +187,8 @@ wf_status wf_visit_follow(wf_task_node *proxy) {
 
 static const wf_node *bound_resource(const wf_task_node *task) {
     const wf_node *resource = task->resources;
-    while (resource && resource->resource_kind->shared) resource = resource->next;
+    while (resource && resource->resource_kind->shared)
+        resource = resource->next;
     return resource;
 }
 

@@ -47,7 +47,8 @@ static void arm(wf_worker *worker, wf_node *node) {
     }
 
     if (node->role == WF_ROLE_PRIMITIVE || is_watching(node)) arm_one(worker, node);
-    for (wf_node *part = node->children; part; part = part->next) arm(worker, part);
+    for (wf_node *part = node->children; part; part = part->next)
+        arm(worker, part);
 }
 
 static inline void withdraw_one(wf_worker *worker, wf_node *node) {
@@ -68,7 +69,8 @@ static void withdraw(wf_worker *worker, wf_node *node) {
     }
 
     withdraw_one(worker, node);
-    for (wf_node *part = node->children; part; part = part->next) withdraw(worker, part);
+    for (wf_node *part = node->children; part; part = part->next)
+        withdraw(worker, part);
 }
 
 void wf_wait_interrupt(wf_worker *worker, wf_task_node *task) {

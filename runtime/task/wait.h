@@ -4,7 +4,8 @@
 
 #include "task/task.h"
 
-/* Begins the running task's wait for its child `node`. With WF_PENDING, it must give up its turn. */
+/* Begins the running task's wait for its child `node`. With WF_PENDING, it must give up its turn.
+ */
 wf_status wf_wait_for(wf_worker *worker, wf_task_node *task, wf_node *node);
 
 /* Goes on with the wait of a task that has been woken. */

@@ -123,7 +123,8 @@ static void poll_driver(wf_worker *worker, wf_time now) {
                                : driver->wait(driver, 0, events, EVENTS_PER_POLL);
 
     worker->recent = driver->system->now();
-    for (size_t index = 0; index < count; index++) events[index].socket->handle(&events[index]);
+    for (size_t index = 0; index < count; index++)
+        events[index].socket->handle(&events[index]);
 }
 
 static bool is_finished(wf_worker *worker) {

@@ -50,7 +50,8 @@ bool expect_true(bool holds, const char *text, const char *file, int line) {
     return check(holds, file, line, "expected %s", text);
 }
 
-bool expect_equal(intmax_t actual, intmax_t expected, const char *text, const char *file, int line) {
+bool expect_equal(intmax_t actual, intmax_t expected, const char *text, const char *file,
+                  int line) {
     return check(actual == expected, file, line, "%s is %lld, not %lld", text, (long long)actual,
                  (long long)expected);
 }

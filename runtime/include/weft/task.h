@@ -22,24 +22,27 @@ WF_PUBLIC_BEGIN
 
 /* Defines the task `name`, private to its file. To share it, write a function that returns
  * wf_call(name, ...); the function may have the same name. Falling off the end is success. */
-#define WF_TASK(name, ...)                                                                         \
-    __extension__ typedef struct name##_frame __VA_ARGS__ name##_frame;                            \
-    static wf_step name##_resume(void *, uint32_t *, wf_status);                                   \
-    static const wf_task_type name##_task = { \
-        #name, __FILE__, name##_resume, sizeof(name##_frame), _Alignof(name##_frame), \
-        WF_CLEARS_PADDING}; \
+#define WF_TASK(name, ...)                                                                    \
+    __extension__ typedef struct name##_frame __VA_ARGS__ name##_frame;                       \
+    static wf_step name##_resume(void *, uint32_t *, wf_status);                              \
+    static const wf_task_type name##_task = {#name,                                           \
+                                             __FILE__,                                        \
+                                             name##_resume,                                   \
+                                             sizeof(name##_frame),                            \
+                                             _Alignof(name##_frame),                          \
+                                             WF_CLEARS_PADDING};                              \
     __attribute__((unused)) static inline const void *name##_arguments(name##_frame *frame) { \
-        WF_CLEAR_PADDING(frame); \
-        return frame; \
-    } \
-    WF_GUARDS_ON                                                                                   \
-    static wf_step name##_resume(void *wf_frame, uint32_t *wf_point, wf_status wf_outcome) {       \
-        name##_frame *const self = wf_frame;                                                       \
-        (void)self;                                                                                \
-        (void)wf_outcome;                                                                          \
-        switch (WF_POINT_BASE + *wf_point) {                                                       \
-        default:                                                                                   \
-            wf_panic("a wait stands inside a switch statement");                                   \
+        WF_CLEAR_PADDING(frame);                                                              \
+        return frame;                                                                         \
+    }                                                                                         \
+    WF_GUARDS_ON                                                                              \
+    static wf_step name##_resume(void *wf_frame, uint32_t *wf_point, wf_status wf_outcome) {  \
+        name##_frame *const self = wf_frame;                                                  \
+        (void)self;                                                                           \
+        (void)wf_outcome;                                                                     \
+        switch (WF_POINT_BASE + *wf_point) {                                                  \
+        default:                                                                              \
+            wf_panic("a wait stands inside a switch statement");                              \
         case WF_POINT_BASE:
 
 #define WF_END               \

@@ -12,7 +12,7 @@ needs.test = libcmocka-dev python3-pytest curl openssl clang clang-tools \
              $(foreach part,$(LAYERS) examples,$($(part).test_packages))
 needs.format = clang-format
 needs.lint = $(needs.test) $(needs.bench) clang-format clang-tidy flake8 mypy
-needs.bench = python3 wrk nginx-light libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
+needs.bench = python3 procps wrk nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
               librust-hyper-dev librust-tokio-dev
 
 have_module = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo yes)

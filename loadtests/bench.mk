@@ -1,0 +1,50 @@
+# `make bench` builds the peers and runs the harness in loadtests/bench/.
+#
+#   ROWS=keep-alive,pipelined   rows or whole suites; ROWS=list names them
+#   SERVERS=floor,weft  ROUNDS=3  SECONDS=2
+#   URL=http://HOST:PORT/PATH   measures your own server instead
+#
+# A peer is peers/NAME.c, linked with the pkg-config modules in peer.NAME, or the Rust package
+# peers/NAME/. `make bench-programs` only builds.
+
+peer.floor := liburing
+peer.h2o := libh2o-evloop openssl
+BENCH_SUBJECTS := $(filter %/hello %/task-bench,$(EXAMPLES) $(TASK_BENCH))
+
+C_PEERS := $(patsubst loadtests/peers/%.c,$(BUILD)/peers/%,$(wildcard loadtests/peers/*.c))
+RUST_PEERS := $(patsubst loadtests/peers/%/Cargo.toml,$(BUILD)/peers/%, \
+                  $(wildcard loadtests/peers/*/Cargo.toml))
+
+# With SERVERS, only the peers whose names start with one of them are built.
+comma := ,
+BENCH_SERVERS := $(subst $(comma), ,$(SERVERS))
+BENCH_PROGRAMS := $(if $(filter weft%,$(or $(BENCH_SERVERS),weft)),$(BENCH_SUBJECTS)) \
+                  $(filter $(or $(BENCH_SERVERS:%=$(BUILD)/peers/%%),%),$(C_PEERS) $(RUST_PEERS))
+
+.PHONY: bench bench-programs bench-packages
+bench: bench-packages $(if $(URL)$(filter list,$(ROWS)),,bench-programs)
+	@PYTHONPATH=loadtests $(PYTHON) -m bench --build $(BUILD) $(if $(URL),--url '$(URL)') \
+	    $(if $(ROWS),--rows '$(ROWS)') $(if $(SERVERS),--servers '$(SERVERS)') \
+	    $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(SECONDS),--seconds $(SECONDS))
+
+bench-programs: $(BENCH_PROGRAMS)
+
+bench-packages:
+	@$(if $(shell command -v apt-get),.ci/install-packages $(if $(URL),python3 wrk,$(needs.bench)))
+
+$(C_PEERS): $(BUILD)/peers/%: loadtests/peers/%.c | bench-packages
+	$(call say,CC) $(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -pthread $< \
+	    $(call module_flags,--cflags --libs,$(peer.$*)) -o $@
+
+# Debian's compiler and crates, so nothing is fetched. Cargo works on a copy, because it writes a
+# lock file beside the manifest.
+CARGO := CARGO_HOME=$(abspath $(BUILD))/cargo RUSTC=/usr/bin/rustc /usr/bin/cargo --offline --quiet \
+         --config 'source.crates-io.replace-with="debian"' \
+         --config 'source.debian.directory="/usr/share/cargo/registry"'
+
+$(foreach peer,$(RUST_PEERS),$(eval $(peer): $(call files_under,loadtests/peers/$(notdir $(peer)),*.rs)))
+$(RUST_PEERS): $(BUILD)/peers/%: loadtests/peers/%/Cargo.toml | bench-packages
+	@mkdir -p $(BUILD)/cargo && rm -rf $(BUILD)/cargo/$* && cp -R $(<D) $(BUILD)/cargo/$*
+	$(call say,CARGO) MAKEFLAGS= $(CARGO) build --release \
+	    --manifest-path $(BUILD)/cargo/$*/Cargo.toml --target-dir $(BUILD)/cargo/target
+	@cp $(BUILD)/cargo/target/release/$* $@

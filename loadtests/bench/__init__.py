@@ -1,0 +1,1 @@
+"""Measures Weft beside its peers. docs/performance.md describes the method."""

@@ -1,0 +1,141 @@
+"""Loads an HTTP server with wrk, and checks what it answers."""
+
+import http.client
+import json
+import math
+import resource
+import signal
+import ssl
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from .model import CPU, ERRORS, GENERATOR_LOAD, P50, P99, RATE, SYSTEM, USER
+from .model import MeasurementError, Sample
+from .processes import OTHER_CORE, PATIENCE_SECONDS, RunningServer, pinned
+
+WARM_UP_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Load:
+    connections: int = 64
+    depth: int = 1
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body_file: Path | None = None
+    cores: Sequence[int] = tuple(OTHER_CORE)
+
+
+@dataclass(frozen=True)
+class Report:
+    requests: int
+    bytes: int
+    microseconds: int
+    errors: int
+    p50: int
+    p99: int
+    cpu_seconds: float
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run(url: str, load: Load, seconds: float) -> Report:
+    arguments = [
+        "wrk",
+        f"--threads={min(len(load.cores), load.connections)}",
+        f"--connections={load.connections}",
+        f"--duration={math.ceil(seconds)}",
+        f"--timeout={PATIENCE_SECONDS}",
+        f"--script={Path(__file__).with_suffix('.lua')}",
+        *(f"--header={name}: {value}" for name, value in load.headers.items()),
+        url,
+        str(load.depth),
+        *([str(load.body_file)] if load.body_file else []),
+    ]
+
+    before = children_cpu_seconds()
+    command = pinned(load.cores, arguments)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            process.wait(seconds if seconds % 1 else seconds + PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.send_signal(signal.SIGINT)  # wrk counts whole seconds, but reports on this.
+        output = process.communicate()[0].decode().strip()
+
+    if process.returncode != 0 or not output.endswith("}"):
+        raise MeasurementError(f"wrk failed: {output}")
+    report = Report(
+        **json.loads(output.splitlines()[-1]), cpu_seconds=children_cpu_seconds() - before
+    )
+    if report.requests == 0:
+        raise MeasurementError("no request was answered")
+    return report
+
+
+def check_response(url: str, load: Load, expected: bytes | None) -> int:
+    """Makes the load's request once. Returns the size of the response, head included."""
+    parts = urlsplit(url)
+    connection = http.client.HTTPConnection(parts.netloc, timeout=PATIENCE_SECONDS)
+    if parts.scheme == "https":
+        unverified = ssl._create_unverified_context()  # Like wrk: certificates are throwaways.
+        connection = http.client.HTTPSConnection(
+            parts.netloc, timeout=PATIENCE_SECONDS, context=unverified
+        )
+
+    try:
+        target = parts._replace(scheme="", netloc="", fragment="").geturl() or "/"
+        upload = load.body_file.read_bytes() if load.body_file else None
+        connection.request("POST" if load.body_file else "GET", target, upload, load.headers)
+        response = connection.getresponse()
+        body = response.read()
+    except (OSError, http.client.HTTPException) as error:
+        raise MeasurementError(f"{url}: {error}") from error
+    finally:
+        connection.close()
+
+    if response.status != 200 or expected not in (None, body):
+        raise MeasurementError(f"{url} gave {response.status} and {body[:40]!r}")
+    head = [f"HTTP/1.1 200 {response.reason}", *map(": ".join, response.getheaders()), ""]
+    return sum(len(line) + 2 for line in head) + len(body)
+
+
+def client_view(report: Report, load: Load) -> Sample:
+    seconds = report.microseconds / 1e6
+    sample = {
+        RATE: report.requests / seconds,
+        GENERATOR_LOAD: 100 * report.cpu_seconds / seconds / len(load.cores),
+        ERRORS: float(report.errors),
+    }
+    if load.depth == 1:  # wrk's percentiles are wrong when it pipelines.
+        sample |= {P50: report.p50, P99: report.p99}
+    return sample
+
+
+def measure_url(url: str, load: Load, seconds: float) -> Sample:
+    """For a server that something else runs, whose CPU time is unknown."""
+    check_response(url, load, None)
+    run(url, load, WARM_UP_SECONDS)
+    return client_view(run(url, load, seconds), load)
+
+
+def measure(server: RunningServer, url: str, load: Load, expected: bytes, seconds: float) -> Sample:
+    size = check_response(url, load, expected)
+    run(url, replace(load, connections=min(load.connections, 64)), WARM_UP_SECONDS)
+
+    before = server.cpu_time()
+    report = run(url, load, seconds)
+    used = server.cpu_time() - before
+
+    # Each connection may have been in the middle of a response when wrk stopped.
+    check_response(url, load, expected)
+    if not 0 <= report.bytes - report.requests * size <= load.connections * size:
+        raise MeasurementError(f"{report.requests} responses of {size} bytes made {report.bytes}")
+
+    cpu = 1e6 * used.total / report.requests
+    user = cpu * used.user / (used.user + used.system or 1)
+    return {CPU: cpu, USER: user, SYSTEM: cpu - user, **client_view(report, load)}

@@ -1,0 +1,14 @@
+/* The whole HTTP layer, and the layers under it. */
+#ifndef WF_HTTP_H
+#define WF_HTTP_H
+
+#include <weft/net.h>
+
+#include <weft/http_message.h>
+#include <weft/http_middleware.h>
+#include <weft/http_reply.h>
+#include <weft/http_request.h>
+#include <weft/http_route.h>
+#include <weft/http_server.h>
+
+#endif

@@ -1,0 +1,56 @@
+/* The HTTP server. */
+#ifndef WF_HTTP_SERVER_H
+#define WF_HTTP_SERVER_H
+
+#include <weft/http_route.h>
+#include <weft/net.h>
+
+WF_PUBLIC_BEGIN
+
+/* The zero value is the default. A duration may be WF_FOREVER. */
+typedef struct wf_http_options {
+    /* The request line and the headers, in bytes: 64 KiB, past which the answer is 431, or 414.
+     * Trailers have the same limits again. */
+    size_t max_head_size;
+
+    /* How many headers: 100, past which the answer is 431. */
+    size_t max_fields;
+
+    /* A body that is read whole: 1 MiB, past which the answer is 413. A streamed one has no limit.
+     */
+    size_t max_body_size;
+
+    /* For a new connection's first byte, and from the first byte of a head to its last: 10 s. */
+    wf_duration head_timeout;
+
+    /* Between requests: 75 s, which outlasts the 60 s of common load balancers. */
+    wf_duration idle_timeout;
+
+    /* For a body, in either direction, that makes no progress: 30 s. */
+    wf_duration stall_timeout;
+
+    /* How long requests under way may take once a shutdown has begun: 20 s. */
+    wf_duration drain_timeout;
+
+    /* What wf_app_state() gives. Every worker sees it at the same time. */
+    void *state;
+
+    /* Optional. Runs on each worker before it serves, and sets what wf_worker_state() gives. The
+     * resources that it makes, as by wf_task_alloc(), last until that worker's connections have
+     * ended. Its failure ends the server. */
+    wf_status (*start_worker)(void *state, void **worker_state);
+} wf_http_options;
+
+/* Serves `routes` on every worker until a shutdown begins (run.h). Then it closes the listener and
+ * idle connections, lets requests under way finish, cancels those that outlast `drain_timeout`, and
+ * succeeds. WF_INVALID if a route is malformed or conflicts with another. `options` may be NULL. */
+WF_MUST_USE wf_op wf_http_serve(wf_listener listener, const wf_route *routes,
+                                const wf_http_options *options);
+
+/* A whole program: listens on `address`, logs where, serves until SIGINT or SIGTERM, and gives the
+ * exit code as wf_main() does. */
+int wf_http_main(const char *address, const wf_route *routes, const wf_http_options *options);
+
+WF_PUBLIC_END
+
+#endif

@@ -1,0 +1,116 @@
+/* Finding, checking and collecting fields. */
+#include "message/fields.h"
+
+#include "message/syntax.h"
+
+enum {
+    FIRST_CAPACITY = 8
+};
+
+static int lower_case(char character) {
+    return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
+}
+
+bool wf_http_same_word(wf_bytes text, wf_bytes word) {
+    if (text.size != word.size) return false;
+
+    for (size_t i = 0; i < word.size; i++) {
+        if (lower_case(text.data[i]) != lower_case(word.data[i])) return false;
+    }
+    return true;
+}
+
+static size_t first_item_size(wf_bytes list) {
+    bool quoted = false;
+    for (size_t i = 0; i < list.size; i++) {
+        if (list.data[i] == ',' && !quoted) return i;
+        if (list.data[i] == '"') quoted = !quoted;
+        if (list.data[i] == '\\' && quoted) i++;
+    }
+    return list.size;
+}
+
+bool wf_http_list_next(wf_bytes *list, wf_bytes *item) {
+    while (list->size > 0) {
+        size_t size = first_item_size(*list);
+        *item = wf_trim((wf_bytes){list->data, size});
+        *list = wf_skip(*list, size < list->size ? size + 1 : size);
+        if (item->size > 0) return true;
+    }
+    return false;
+}
+
+const char *wf_fields_get(wf_fields fields, const char *name) {
+    wf_bytes wanted = wf_string(name);
+    for (size_t i = 0; i < fields.count; i++) {
+        if (wf_http_same_word(fields.items[i].name, wanted)) return fields.items[i].value.data;
+    }
+    return NULL;
+}
+
+bool wf_fields_have_token(wf_fields fields, const char *name, const char *token) {
+    wf_bytes wanted = wf_string(name);
+    for (size_t i = 0; i < fields.count; i++) {
+        if (!wf_http_same_word(fields.items[i].name, wanted)) continue;
+
+        wf_bytes list = fields.items[i].value, item;
+        while (wf_http_list_next(&list, &item)) {
+            if (wf_http_same_word(item, wf_string(token))) return true;
+        }
+    }
+    return false;
+}
+
+wf_status wf_field_check(const char *name, const char *value, wf_field *field) {
+    size_t name_size = wf_span_of(WF_IN_TOKEN, name);
+    if (name_size == 0 || name[name_size] != '\0') {
+        return wf_fail(WF_INVALID, "set the field \"%s\": its name is not a token", name);
+    }
+
+    size_t value_size = wf_span_of(WF_IN_VALUE, value);
+    if (value[value_size] != '\0') {
+        return wf_fail(WF_INVALID,
+                       "set the field %s: its value has CR, LF or another control character", name);
+    }
+
+    *field = (wf_field){{name, name_size}, wf_trim((wf_bytes){value, value_size})};
+    return WF_OK;
+}
+
+bool wf_field_is_framing(wf_bytes name) {
+    return wf_name_is(name, WF_LITERAL("content-length")) ||
+           wf_name_is(name, WF_LITERAL("transfer-encoding")) ||
+           wf_name_is(name, WF_LITERAL("connection")) || wf_name_is(name, WF_LITERAL("keep-alive"));
+}
+
+static bool make_room(wf_field_list *list, wf_arena *arena) {
+    if (list->count < list->capacity) return true;
+
+    uint32_t capacity = list->capacity ? list->capacity * 2 : FIRST_CAPACITY;
+    wf_field *items =
+        wf_arena_grow(arena, list->items, list->count * sizeof *items, capacity * sizeof *items);
+    if (!items) return false;
+
+    list->items = items;
+    list->capacity = capacity;
+    return true;
+}
+
+wf_status wf_field_list_add(wf_field_list *list, wf_arena *arena, wf_field field) {
+    const char *name = wf_arena_copy(arena, field.name);
+    const char *value = wf_arena_copy(arena, field.value);
+    if (!name || !value || !make_room(list, arena)) {
+        return wf_fail(WF_NO_MEMORY, "set the field %s: out of memory", field.name.data);
+    }
+
+    list->items[list->count++] = (wf_field){{name, field.name.size}, {value, field.value.size}};
+    return WF_OK;
+}
+
+void wf_field_list_remove(wf_field_list *list, wf_bytes name) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (!wf_http_same_word(list->items[i].name, name)) list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+}

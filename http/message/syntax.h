@@ -1,0 +1,65 @@
+/* The character classes of HTTP, and small steps over text. */
+#ifndef WF_MESSAGE_SYNTAX_H
+#define WF_MESSAGE_SYNTAX_H
+
+#include <weft/base.h>
+
+/* The bytes of a string literal. */
+#define WF_LITERAL(text) ((wf_bytes){"" text, sizeof(text) - 1})
+
+typedef enum wf_character_class {
+    WF_IN_TOKEN = 1, /* a method, or a field's name */
+    WF_IN_VALUE = 2, /* a field's value */
+    WF_IN_HOST = 4   /* a host and its port */
+} wf_character_class;
+
+extern const uint8_t wf_character_classes[256];
+
+static inline bool wf_character_is(wf_character_class wanted, char character) {
+    return wf_character_classes[(uint8_t)character] & wanted;
+}
+
+/* How many characters at the start of a C string are of one class. */
+static inline size_t wf_span_of(wf_character_class wanted, const char *text) {
+    const char *end = text;
+    while (wf_character_is(wanted, *end))
+        end++;
+    return (size_t)(end - text);
+}
+
+static inline bool wf_is_blank(char character) {
+    return character == ' ' || character == '\t';
+}
+
+static inline wf_bytes wf_skip(wf_bytes text, size_t count) {
+    return (wf_bytes){text.data + count, text.size - count};
+}
+
+static inline wf_bytes wf_trim(wf_bytes text) {
+    while (text.size > 0 && wf_is_blank(text.data[0]))
+        text = wf_skip(text, 1);
+    while (text.size > 0 && wf_is_blank(text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+static inline bool wf_same_bytes(wf_bytes left, wf_bytes right) {
+    return left.size == right.size && memcmp(left.data, right.data, right.size) == 0;
+}
+
+/* Whether the token `name` is `known`, which has only small letters and hyphens, in any case. With
+ * a literal this compiles to a few word-sized comparisons. */
+static inline bool wf_name_is(wf_bytes name, wf_bytes known) {
+    if (name.size != known.size) return false;
+
+    for (size_t at = 0; at < known.size; at += sizeof(uint64_t)) {
+        size_t size = known.size - at < sizeof(uint64_t) ? known.size - at : sizeof(uint64_t);
+        uint64_t given = 0, wanted = 0;
+        memcpy(&given, name.data + at, size);
+        memcpy(&wanted, known.data + at, size);
+        if ((given ^ wanted) & ~UINT64_C(0x2020202020202020)) return false;
+    }
+    return true;
+}
+
+#endif

@@ -20,7 +20,6 @@ typedef union wf_sockaddr {
     struct sockaddr_un local;
 } wf_sockaddr;
 
-extern const wf_io_system wf_posix_system;
 extern const wf_attempts wf_posix_attempts;
 
 /* Gives the size of the system's form of `address`. */

@@ -148,7 +148,7 @@ static void close_socket(wf_descriptor descriptor) {
     close((int)descriptor);
 }
 
-const wf_io_system wf_posix_system = {
+const wf_io_system wf_native_system = {
     .now = now,
     .unix_time = unix_time,
     .entropy = entropy,

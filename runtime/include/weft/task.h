@@ -194,7 +194,7 @@ static inline wf_status wf_no_wait(wf_status status) {
     }
 
 /* The warnings that reveal a local used across a wait, a wait inside a switch, a plain `return`
- * and a forgotten operation are errors inside a task. */
+ * and a forgotten operation are errors inside a task. A call rightly names only some members. */
 /* clang-format off */
 #ifdef __clang__
 #define WF_COMPILER_GUARDS \
@@ -209,6 +209,7 @@ static inline wf_status wf_no_wait(wf_status status) {
 #endif
 #define WF_GUARDS_ON \
     _Pragma("GCC diagnostic push") \
+    _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"") \
     _Pragma("GCC diagnostic error \"-Wuninitialized\"") \
     _Pragma("GCC diagnostic error \"-Wreturn-type\"") \
     _Pragma("GCC diagnostic error \"-Wunused-result\"") \

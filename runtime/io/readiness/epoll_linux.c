@@ -117,7 +117,7 @@ wf_status wf_epoll_open(wf_driver **driver) {
 
     *poller = (epoll_poller){
         .base = {.name = "epoll",
-                 .system = &wf_posix_system,
+                 .system = &wf_native_system,
                  .attempts = &wf_posix_attempts,
                  .watch = watch,
                  .unwatch = unwatch,

@@ -395,7 +395,7 @@ static wf_status open_driver(bool modern, wf_driver **opened) {
     /* The ring sets itself up, and leaves the pages of its arguments untouched until needed. */
     memset(driver, 0, offsetof(uring_driver, ring));
     driver->base = (wf_driver){.name = "uring",
-                               .system = &wf_posix_system,
+                               .system = &wf_native_system,
                                .socket_size = sizeof(uring_socket) - sizeof(wf_io_socket),
                                .submit = submit,
                                .wait = wait_for_events,

@@ -92,7 +92,7 @@ static void enter(wf_ring *ring, unsigned flags, wf_duration timeout) {
         io_uring_enter2((unsigned)ring->queues.enter_ring_fd, io_uring_sq_ready(&ring->queues),
                         timeout > 0, ring->enter_flags | flags, (void *)&wait, sizeof wait);
     if (result < 0 && !is_passing(result))
-        wf_panic("io_uring_enter: %s", wf_posix_system.describe(-result));
+        wf_panic("io_uring_enter: %s", wf_native_system.describe(-result));
 
     if (io_uring_sq_ready(&ring->queues) == 0) ring->arguments_used = 0;
 }

@@ -1,8 +1,6 @@
 /* How commands enter a socket's lanes, and how they leave them. */
 #include "io/lanes.h"
 
-#include <errno.h>
-
 static void occupy(wf_lane *lane, wf_io_action action) {
     assert(!lane->busy);
     *lane = (wf_lane){.action = (uint8_t)action, .busy = true};
@@ -53,17 +51,6 @@ void wf_lanes_submit(wf_socket_queue *queue, const wf_io_command *command) {
     wf_socket_queue_add(queue, socket);
 }
 
-static wf_status status_of(int error) {
-    switch (error) {
-    case ECANCELED:
-        return WF_CANCELLED;
-    case ENOBUFS:
-        return WF_NO_MEMORY;
-    default:
-        return wf_status_from_errno(error);
-    }
-}
-
 void wf_lane_end(wf_laned_socket *socket, wf_direction direction, intptr_t result,
                  wf_batch *batch) {
     wf_lane *lane = &socket->lanes[direction];
@@ -71,7 +58,7 @@ void wf_lane_end(wf_laned_socket *socket, wf_direction direction, intptr_t resul
 
     if (result < 0) {
         event->error = (int)-result;
-        event->status = (int16_t)status_of(event->error);
+        event->status = (int16_t)wf_status_from_errno(event->error);
     } else if (lane->action == WF_IO_SEND) {
         event->size = (size_t)result;
     }

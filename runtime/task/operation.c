@@ -80,7 +80,7 @@ wf_node *wf_op_take_slowly(wf_worker *worker, wf_op op) {
     if (is_in_use(node) || (owner != worker->task && wf_task_has(owner, WF_FLAG_RELAYS))) {
         wf_panic("this operation has a waiter already");
     }
-    if (node->children) {
+    if (node->flags & WF_FLAG_STARTED) {
         for (const wf_node *above = &worker->task->node; above; above = above->owner) {
             if (above == node) wf_panic("a task cannot wait for itself");
         }

@@ -10,11 +10,11 @@ MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -s | tr A-Z a-z)
 COMPILER := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),clang,gcc)
 PLATFORM := $(if $(findstring linux,$(MACHINE)),linux,$(if $(findstring mingw,$(MACHINE)),windows,bsd))
 
-# A source whose name ends in a platform's suffix is built only there.
+# A source whose name ends in a platform's suffix, or in that and _test, is built only there.
 foreign.linux := %_bsd.c %_windows.c
 foreign.bsd := %_linux.c %_windows.c
 foreign.windows := %_linux.c %_bsd.c %_posix.c
-native = $(filter-out $(foreign.$(PLATFORM)),$1)
+native = $(filter-out $(foreign.$(PLATFORM)) $(foreign.$(PLATFORM):.c=_test.c),$1)
 
 # $(call files_under,FOLDERS,PATTERN), at any depth.
 files_under = $(foreach entry,$(wildcard $(1:%=%/*/.)),$(call files_under,$(entry:/.=),$2)) \

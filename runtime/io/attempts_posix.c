@@ -28,6 +28,10 @@ bool wf_accept_error_is_transient(int error) {
     }
 }
 
+intptr_t wf_connect_result(intptr_t result) {
+    return result == -EAGAIN ? -ECONNREFUSED : result;
+}
+
 size_t wf_gather(const wf_buffer *buffers, struct iovec *parts) {
     size_t count = 0;
     for (; buffers && count < WF_MOST_GATHERED; buffers = buffers->next) {
@@ -63,10 +67,7 @@ static intptr_t try_connect(wf_descriptor descriptor, const wf_address *address)
     socklen_t size = wf_sockaddr_from_address(&native, address);
     if (connect((int)descriptor, &native.any, size) == 0) return 0;
 
-    /* Linux answers so for a Unix socket whose backlog is full, and nothing is then under way.
-     * Other systems refuse the connection. */
-    if (errno == EAGAIN) return -ECONNREFUSED;
-    return errno == EINPROGRESS || errno == EINTR ? -EAGAIN : -errno;
+    return errno == EINPROGRESS || errno == EINTR ? -EAGAIN : wf_connect_result(-errno);
 }
 
 static intptr_t connected(wf_descriptor descriptor) {

@@ -222,9 +222,9 @@ static size_t wait_for_events(wf_driver *driver, wf_duration timeout, wf_io_even
                               size_t capacity) {
     io_thread *io = io_thread_of(driver);
 
-    /* Spares alone are no reason to wake the IO thread: they go with the next command. */
+    /* A few spares are no reason to wake the IO thread: they go with the next command. */
     bool has_commands = io->commands_written != atomic_load(&io->commands_published);
-    if (has_commands || io->spares_owed == MOST_SPARES_OWED) {
+    if (has_commands || io->spares_owed >= MOST_SPARES_OWED / 4) {
         return_spares(io);
         publish_commands(io);
     }

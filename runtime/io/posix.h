@@ -6,7 +6,6 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/un.h>
-#include <time.h>
 
 #include "io/attempts.h"
 
@@ -32,9 +31,8 @@ size_t wf_gather(const wf_buffer *buffers, struct iovec *parts);
 /* Whether a failed accept concerns only the connection that it would have given. */
 bool wf_accept_error_is_transient(int error);
 
-static inline struct timespec wf_timespec_from_duration(wf_duration duration) {
-    return (struct timespec){.tv_sec = (time_t)(duration / WF_SECONDS(1)),
-                             .tv_nsec = (long)(duration % WF_SECONDS(1))};
-}
+/* The result of a connect that has ended. Where other systems refuse a connection to a Unix socket
+ * whose backlog is full, Linux says to try again. */
+intptr_t wf_connect_result(intptr_t result);
 
 #endif

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <netinet/tcp.h>
 #include <sys/random.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "io/posix.h"

@@ -265,7 +265,9 @@ static void complete_lane(uring_driver *driver, uring_socket *socket, wf_directi
                           const struct io_uring_cqe *completion, wf_batch *batch) {
     uint8_t action = socket->laned.lanes[direction].action;
 
-    if (action != WF_IO_RECEIVE && action != WF_IO_ACCEPT)
+    if (action == WF_IO_CONNECT)
+        wf_lane_end(&socket->laned, direction, wf_connect_result(completion->res), batch);
+    else if (action != WF_IO_RECEIVE && action != WF_IO_ACCEPT)
         wf_lane_end(&socket->laned, direction, completion->res, batch);
     else if (!driver->ring.modern)
         complete_single_shot(driver, socket, completion->res, batch);
@@ -316,7 +318,7 @@ static void reap(uring_driver *driver, wf_batch *batch) {
     struct io_uring_cqe *completion;
     unsigned head, count = 0;
 
-    io_uring_for_each_cqe(&driver->ring.queues, head, completion) {
+    io_uring_for_each_cqe (&driver->ring.queues, head, completion) {
         if (wf_batch_is_full(batch)) break;
 
         complete(driver, completion, batch);

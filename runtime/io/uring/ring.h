@@ -6,6 +6,15 @@
 
 #include "io/linux.h"
 
+/* Linux 6.15 added these, after the oldest liburing that is supported. That liburing also has no
+ * way to pass the flag, which is why the ring is entered here rather than by its functions. */
+#ifndef IORING_FEAT_NO_IOWAIT
+#define IORING_FEAT_NO_IOWAIT (1U << 17)
+#endif
+#ifndef IORING_ENTER_NO_IOWAIT
+#define IORING_ENTER_NO_IOWAIT (1U << 7)
+#endif
+
 /* What a request's entry points to, and the kernel copies when it takes the entry. */
 typedef union wf_ring_argument {
     wf_sockaddr address;

@@ -1,15 +1,6 @@
 /* Sets up and enters an io_uring instance. */
 #include "io/uring/ring.h"
 
-/* Linux 6.15 added these, after the oldest liburing that is supported. That liburing also has no
- * way to pass the flag, which is why the ring is entered here rather than by its functions. */
-#ifndef IORING_FEAT_NO_IOWAIT
-#define IORING_FEAT_NO_IOWAIT (1U << 17)
-#endif
-#ifndef IORING_ENTER_NO_IOWAIT
-#define IORING_ENTER_NO_IOWAIT (1U << 7)
-#endif
-
 /* Multishot requests complete many times, and an overflow would end them. */
 enum {
     COMPLETIONS_PER_ENTRY = 8

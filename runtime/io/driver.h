@@ -103,6 +103,11 @@ typedef struct wf_io_system {
      * or if `listening` is wrong about it. */
     wf_status (*adopt)(wf_descriptor descriptor, bool listening);
 
+    /* Both may be NULL. The first removes the file of a Unix socket, and says whether it did. The
+     * second gives the socket that the service manager passed as `name`, or with "" its first. */
+    bool (*remove_socket_file)(const wf_address *address, bool only_if_abandoned);
+    wf_status (*inherit)(const char *name, wf_descriptor *descriptor);
+
     /* For a descriptor that no command has named. */
     void (*close)(wf_descriptor descriptor);
 

@@ -108,6 +108,7 @@ static wf_status bind_socket(wf_descriptor descriptor, const wf_address *address
 }
 
 static wf_status listen_on(wf_descriptor descriptor, int backlog) {
+    wf_posix_expect_connections();
     return checked(listen((int)descriptor, backlog));
 }
 
@@ -140,6 +141,8 @@ static wf_status adopt(wf_descriptor descriptor, bool listening) {
     if (listening != (accepts != 0))
         return wf_fail(WF_INVALID, "the socket is %s", listening ? "not listening" : "listening");
 
+    if (listening) wf_posix_expect_connections();
+
     int flags = fcntl((int)descriptor, F_GETFL);
     if (flags < 0 || fcntl((int)descriptor, F_SETFL, flags | O_NONBLOCK) != 0) return checked(-1);
     return checked(fcntl((int)descriptor, F_SETFD, FD_CLOEXEC));
@@ -160,6 +163,8 @@ const wf_io_system wf_native_system = {
     .local_address = local_address,
     .peer_address = peer_address,
     .adopt = adopt,
+    .remove_socket_file = wf_posix_remove_socket_file,
+    .inherit = wf_posix_inherit,
     .close = close_socket,
     .describe = describe,
 };

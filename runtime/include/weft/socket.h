@@ -1,7 +1,6 @@
 /* Stream sockets and listeners, over whichever back end runs.
  *
- * Programs open them through <weft/net.h>, which knows addresses as text. Failures here have the
- * bare cause as their message, for that layer to put in context. */
+ * Programs listen and connect through <weft/net.h>, which knows addresses as text. */
 #ifndef WF_SOCKET_H
 #define WF_SOCKET_H
 
@@ -52,16 +51,21 @@ wf_status wf_peer_address(wf_stream stream, wf_address *address);
 wf_status wf_stream_set_options(wf_stream stream, const wf_socket_options *options);
 
 /* Take over a connected, or a listening, stream socket that was made elsewhere, and make it
- * non-blocking and close-on-exec. On failure the descriptor is still the caller's. */
+ * non-blocking and close-on-exec, with the default options. On failure the descriptor is still the
+ * caller's. */
 wf_status wf_stream_adopt(wf_descriptor descriptor, wf_stream *stream);
 wf_status wf_listener_adopt(wf_descriptor descriptor, wf_listener *listener);
 
-/* ---- What net builds on ---- */
+/* ---- What net builds on. A failure has the bare cause as its message. ---- */
 
 /* Binds and listens. WF_WOULD_BLOCK means that the address is in use, but perhaps only by a
  * listener of this process that is still closing. */
 wf_status wf_listener_open(const wf_address *address, const wf_socket_options *options,
                            wf_listener *listener);
+
+/* Listens on the socket that systemd passed as `name`, or with "" on the first that it passed. */
+wf_status wf_listener_inherit(const char *name, const wf_socket_options *options,
+                              wf_listener *listener);
 
 /* Connects to `address`; it and `options` are copied. */
 WF_MUST_USE wf_op wf_socket_connect(const wf_address *address, const wf_socket_options *options,

@@ -47,7 +47,7 @@ void wf_read_release(wf_stream stream);
 WF_MUST_USE wf_op wf_write(wf_stream stream, wf_bytes data);
 
 /* Like wf_write(), without the copy. release(context) is called exactly once, on this worker, when
- * `data` is no longer needed, whether or not it was written. */
+ * `data` is no longer needed, whether or not it was written. It must not use the stream. */
 WF_MUST_USE wf_op wf_write_borrowed(wf_stream stream, wf_bytes data, void (*release)(void *),
                                     void *context);
 

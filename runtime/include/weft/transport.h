@@ -78,7 +78,7 @@ void wf_transport_end(void *state);
 /* ---- Output ---- */
 
 /* The next bytes to send, as a chain of buffers; NULL if there are none. The chain stays the
- * stream's, and does not change until wf_transport_sent(), a failure or `release`. */
+ * stream's, and does not change until wf_transport_sent() or `release`. */
 const wf_buffer *wf_transport_output(void *state);
 
 /* Drops the first `size` bytes of that chain. Ask for the chain again afterwards. */

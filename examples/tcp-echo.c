@@ -1,0 +1,68 @@
+/* A TCP server that sends back whatever it receives: a listening loop on every worker, and a task
+ * for every connection. */
+#include <weft/net.h>
+
+#include "support/program.h"
+
+#define IDLE_LIMIT WF_SECONDS(30)
+#define DRAIN_LIMIT WF_SECONDS(5)
+
+WF_TASK(echo, {
+    wf_stream peer;
+    wf_bytes data;
+}) {
+    for (;;) {
+        WF_TRY(wf_within(IDLE_LIMIT, wf_read(self->peer, &self->data)));
+        if (self->data.size == 0) WF_RETURN(WF_OK);
+        WF_TRY(wf_write(self->peer, self->data));
+    }
+}
+WF_END;
+
+WF_TASK(accept_loop, {
+    wf_listener listener;
+    wf_stream peer;
+    wf_status status;
+}) {
+    for (;;) {
+        WF_AWAIT(self->status, wf_accept(self->listener, &self->peer));
+        if (self->status == WF_CLOSED) break;
+        if (self->status == WF_OK) wf_give(wf_spawn(echo, .peer = self->peer), self->peer);
+    }
+
+    /* If the limit passes, this task fails, which cancels the connections that are left. */
+    WF_TRY(wf_within(DRAIN_LIMIT, wf_children()));
+}
+WF_END;
+
+WF_TASK(close_at_shutdown, { wf_listener listener; }) {
+    WF_TRY(wf_shutdown_requested());
+    wf_close(self->listener);
+}
+WF_END;
+
+WF_TASK(serve, {
+    const char *address;
+    wf_listener listener;
+    wf_status status;
+}) {
+    WF_TRY(wf_listen(self->address, NULL, &self->listener));
+    WF_TRY(example_announce("tcp", self->listener));
+
+    WF_AWAIT(self->status,
+             wf_all(wf_on_every_worker(wf_call(accept_loop, .listener = self->listener)),
+                    wf_call(close_at_shutdown, .listener = self->listener)));
+    WF_RETURN(self->status == WF_TIMED_OUT ? WF_OK : self->status);
+}
+WF_END;
+
+int main(int argc, char **argv) {
+    example_program program = {
+        .name = "tcp-echo",
+        .summary = "Sends back whatever each client sends.",
+        .listen = "127.0.0.1:7000",
+    };
+    example_parse(&program, argc, argv);
+
+    return wf_main(NULL, serve, .address = program.listen);
+}

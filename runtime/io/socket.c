@@ -1,0 +1,269 @@
+/* The transport of a stream socket: a continuous receive, one send in flight, and a careful close.
+ */
+#include "io/socket.h"
+
+#include <weft/memory.h>
+
+#include "stream/output.h"
+
+/* The state of the inbound lane. */
+enum {
+    IDLE,
+    RECEIVING,
+    PAUSING,
+    RESUMING,
+    ENDED
+};
+
+/* Closing a socket that gets more input resets it, which destroys the output that the peer has yet
+ * to read. Where that is likely, the socket says that it is done, and drops input until the peer
+ * is done too or this time has passed. */
+#define LINGER_LIMIT WF_SECONDS(2)
+
+/* From this much output on, its tail may still wait in the kernel at the close. */
+enum {
+    LONG_OUTPUT_BYTES = 16 * 1024
+};
+
+typedef struct wf_linger {
+    wf_timer timer;
+    wf_socket *socket;
+} wf_linger;
+
+typedef struct transport_state {
+    wf_socket *socket;
+} transport_state;
+
+_Static_assert(sizeof(wf_stream_state) + sizeof(transport_state) <= 64, "an idle stream is small");
+_Static_assert(sizeof(wf_socket) <= 48, "an idle socket is small");
+
+static void submit(wf_socket *socket, wf_io_action action) {
+    wf_io_submit((wf_io_command){.socket = &socket->io, .action = action});
+}
+
+const char *wf_io_cause(const wf_io_event *event) {
+    return event->error ? wf_socket_system()->describe(event->error)
+                        : wf_status_text(event->status);
+}
+
+/* ---- The socket's life ---- */
+
+/* Only its own worker writes the load, so it needs no locked instruction. */
+static void change_load(wf_worker *worker, int change) {
+    size_t load = atomic_load_explicit(&worker->load, memory_order_relaxed);
+    atomic_store_explicit(&worker->load, load + (size_t)change, memory_order_relaxed);
+}
+
+wf_socket *wf_socket_make(wf_descriptor descriptor) {
+    wf_worker *worker = wf_this_worker;
+    size_t size = sizeof(wf_socket) + worker->driver->socket_size;
+
+    wf_socket *socket = wf_alloc(size);
+    if (!socket) return NULL;
+
+    memset(socket, 0, size);
+    socket->io = (wf_io_socket){wf_socket_handle, descriptor};
+    worker->statistics.live.sockets++;
+    return socket;
+}
+
+static void destroy(wf_socket *socket) {
+    wf_worker *worker = wf_this_worker;
+
+    wf_output_free_chain(socket->orphans);
+    wf_free(socket, sizeof *socket + worker->driver->socket_size);
+    worker->statistics.live.sockets--;
+}
+
+void wf_socket_close(wf_socket *socket, bool abort) {
+    socket->user = NULL;
+    socket->receiving = ENDED;
+    if (socket->linger) {
+        wf_timer_stop(&socket->linger->timer);
+        wf_free(socket->linger, sizeof *socket->linger);
+        socket->linger = NULL;
+    }
+
+    wf_io_submit((wf_io_command){.socket = &socket->io, .action = WF_IO_CLOSE, .abort = abort});
+}
+
+/* ---- Receiving ---- */
+
+static void receive(wf_socket *socket) {
+    if (socket->receiving == IDLE) {
+        socket->receiving = RECEIVING;
+        submit(socket, WF_IO_RECEIVE);
+    } else if (socket->receiving == PAUSING) {
+        socket->receiving = RESUMING;
+    }
+}
+
+static void deliver(wf_socket *socket, wf_buffer *buffer) {
+    if (!socket->user) {
+        wf_buffer_free(buffer);
+        return;
+    }
+
+    wf_transport_deliver(socket->user, buffer);
+    if (WF_LIKELY(wf_transport_wants_input(socket->user))) return;
+
+    if (socket->receiving == RECEIVING) submit(socket, WF_IO_CANCEL_INBOUND);
+    socket->receiving = PAUSING;
+}
+
+static void end_input(wf_socket *socket, const wf_io_event *event) {
+    socket->receiving = ENDED;
+    if (!socket->user) {
+        wf_socket_close(socket, false);
+        return;
+    }
+
+    /* The kernel reports a reset once. If a send got it, the receive sees what looks like an end.
+     */
+    wf_status send_error = wf_stream_served_by(socket->user)->error;
+    if (event->status != WF_OK) {
+        wf_transport_fail(socket->user, event->status, wf_io_cause(event));
+    } else if (send_error != WF_OK) {
+        wf_transport_fail(socket->user, send_error, NULL);
+    } else {
+        wf_transport_end(socket->user);
+    }
+}
+
+static void on_receive(wf_socket *socket, const wf_io_event *event) {
+    bool has_data = event->status == WF_OK && event->buffer;
+    if (has_data) deliver(socket, event->buffer);
+    if (WF_LIKELY(event->more) || socket->receiving == ENDED) return;
+
+    if (!has_data && event->status != WF_CANCELLED) {
+        end_input(socket, event);
+        return;
+    }
+
+    bool wanted = socket->receiving != PAUSING;
+    socket->receiving = IDLE;
+    if (wanted) receive(socket);
+}
+
+/* ---- Sending ---- */
+
+static void on_send(wf_socket *socket, const wf_io_event *event) {
+    socket->sending = false;
+    if (!socket->user) return;
+
+    if (WF_UNLIKELY(event->status != WF_OK)) {
+        /* What the peer sent before it left, such as its reason, can still be read. */
+        wf_transport_fail_output(socket->user, event->status, wf_io_cause(event));
+        return;
+    }
+
+    if (socket->sent_bytes < LONG_OUTPUT_BYTES) {
+        socket->sent_bytes += event->size < LONG_OUTPUT_BYTES ? event->size : LONG_OUTPUT_BYTES;
+    }
+    wf_transport_sent(socket->user, event->size);
+}
+
+void wf_socket_handle(const wf_io_event *event) {
+    wf_socket *socket = wf_socket_of(event);
+
+    if (event->action == WF_IO_RECEIVE) {
+        on_receive(socket, event);
+    } else if (event->action == WF_IO_SEND) {
+        on_send(socket, event);
+    } else if (event->action == WF_IO_CLOSE) {
+        destroy(socket);
+    }
+}
+
+/* ---- The transport ---- */
+
+static wf_socket *socket_in(void *state) {
+    return ((transport_state *)state)->socket;
+}
+
+static void fill(void *state) {
+    receive(socket_in(state));
+}
+
+static void drain(void *state) {
+    wf_socket *socket = socket_in(state);
+    if (socket->sending) return;
+
+    socket->sending = true;
+    wf_io_submit((wf_io_command){
+        .socket = &socket->io,
+        .action = WF_IO_SEND,
+        .buffers = (wf_buffer *)wf_transport_output(state),
+    });
+}
+
+static void half_close(void *state) {
+    wf_socket *socket = socket_in(state);
+    if (socket->half_closed) return;
+
+    socket->half_closed = true;
+    submit(socket, WF_IO_HALF_CLOSE);
+}
+
+static bool output_is_at_risk(const wf_socket *socket, const wf_stream_state *stream) {
+    if (socket->sent_bytes == 0 || socket->receiving == ENDED) return false;
+
+    return stream->discarded || socket->receiving != RECEIVING ||
+           socket->sent_bytes >= LONG_OUTPUT_BYTES;
+}
+
+static void on_linger_limit(wf_timer *timer) {
+    wf_socket_close(WF_CONTAINER_OF(timer, wf_linger, timer)->socket, false);
+}
+
+static void release(void *state, bool clean) {
+    wf_stream_state *stream = wf_stream_served_by(state);
+    wf_socket *socket = socket_in(state);
+
+    change_load(wf_this_worker, -1);
+    if (socket->sending) socket->orphans = wf_output_keep_taken(stream);
+    if (clean && output_is_at_risk(socket, stream)) socket->linger = wf_alloc(sizeof(wf_linger));
+    if (!socket->linger) {
+        wf_socket_close(socket, !clean);
+        return;
+    }
+
+    *socket->linger = (wf_linger){.timer.fire = on_linger_limit, .socket = socket};
+    wf_timer_start(&socket->linger->timer, LINGER_LIMIT);
+    half_close(state);
+    receive(socket);
+    socket->user = NULL;
+}
+
+static const wf_transport socket_transport = {
+    .name = "socket",
+    .fill = fill,
+    .drain = drain,
+    .half_close = half_close,
+    .release = release,
+};
+
+wf_status wf_socket_stream(wf_socket *socket, wf_stream *stream) {
+    transport_state *state = wf_stream_make(&socket_transport, sizeof *state, stream);
+    if (!state) return wf_fail(WF_NO_MEMORY, "out of memory");
+
+    state->socket = socket;
+    socket->user = state;
+    socket->io.handle = wf_socket_handle;
+    change_load(wf_this_worker, 1);
+    return WF_OK;
+}
+
+wf_status wf_descriptor_stream(wf_descriptor descriptor, wf_stream *stream) {
+    wf_socket *socket = wf_socket_make(descriptor);
+    if (!socket) return wf_fail(WF_NO_MEMORY, "out of memory");
+
+    wf_status status = wf_socket_stream(socket, stream);
+    if (status != WF_OK) destroy(socket);
+    return status;
+}
+
+wf_socket *wf_socket_under(wf_stream stream) {
+    void *state = wf_stream_find(stream, &socket_transport);
+    return state ? socket_in(state) : NULL;
+}

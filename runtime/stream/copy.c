@@ -1,0 +1,52 @@
+/* Copying between streams, by handing buffers from one queue to the other. */
+#include "stream/input.h"
+#include "stream/output.h"
+
+/* Moves up to `limit` of the bytes in `data`, which is what wf_stream_peek() showed. */
+static wf_status move_run(wf_stream from, wf_stream to, wf_bytes data, uint64_t limit,
+                          uint64_t *copied) {
+    wf_stream_state *sink = wf_stream_state_of(to);
+    wf_status status = wf_output_check(sink);
+    if (status != WF_OK) return status;
+
+    if (data.size >= WF_OUTPUT_COPY_BYTES && data.size <= limit && wf_output_of(sink)) {
+        wf_output_push(sink->output, wf_input_pop(wf_stream_state_of(from)));
+    } else {
+        if (data.size > limit) data.size = (size_t)limit;
+        status = wf_output_copy(sink, data);
+        if (status != WF_OK) return status;
+        wf_stream_consume(from, data.size);
+    }
+
+    *copied += data.size;
+    return WF_OK;
+}
+
+WF_TASK(copy, {
+    wf_stream from, to;
+    uint64_t limit, *copied, unreported;
+    wf_bytes data;
+}) {
+    if (!self->copied) self->copied = &self->unreported;
+
+    while (*self->copied < self->limit) {
+        WF_TRY(wf_readable(self->from));
+        WF_TRY(wf_stream_peek(self->from, &self->data));
+        if (self->data.size == 0) break;
+
+        if (wf_stream_has_room(self->to)) {
+            WF_TRY(move_run(self->from, self->to, self->data, self->limit - *self->copied,
+                            self->copied));
+        } else {
+            WF_TRY(wf_writable(self->to));
+        }
+    }
+}
+WF_END;
+
+wf_op wf_copy(wf_stream from, wf_stream to, uint64_t limit, uint64_t *copied) {
+    /* Now, because a copy may be cancelled before its first line. */
+    if (copied) *copied = 0;
+
+    return wf_call(copy, .from = from, .to = to, .limit = limit, .copied = copied);
+}

@@ -1,0 +1,96 @@
+/* The inside of a stream, shared by the files of this folder and by the socket transport.
+ *
+ * An idle connection pays for wf_stream_state alone. Whatever concerns writing exists only while
+ * something is queued or waited for, and the ties only once one of them is needed. */
+#ifndef WF_STREAM_STATE_H
+#define WF_STREAM_STATE_H
+
+#include <weft/primitive.h>
+#include <weft/transport.h>
+
+typedef struct wf_stream_state wf_stream_state;
+
+typedef struct wf_stream_output {
+    wf_buffer *first, *last;       /* the queue, which may still grow */
+    wf_buffer *taken, *taken_last; /* before it: what the transport is sending */
+    wf_buffer *reserved;           /* joins the queue once it holds a byte */
+    size_t size;                   /* of both chains */
+    wf_stream_state *stream;
+    void *writer;  /* the armed primitive that has the write lease */
+    void *watcher; /* an armed wf_broken() */
+    wf_chore drain;
+    wf_timer stall;
+} wf_stream_output;
+
+typedef struct wf_stream_ties {
+    wf_stream_state *upper;
+    wf_stream lower;
+    struct wf_loan *loans;
+    char *cause; /* of the failure */
+} wf_stream_ties;
+
+/* The transport's state follows this. */
+struct wf_stream_state {
+    const wf_transport *transport;
+    wf_buffer *input; /* the newest buffer of a ring, so its `next` is the oldest; none is empty */
+    void *reader;     /* the armed primitive that has the read lease */
+    wf_stream_output *output;
+    wf_stream_ties *ties;
+    uint32_t input_size;
+    uint32_t input_version; /* changes whenever input is taken */
+    uint32_t stall_millis;
+    int16_t error; /* the first failure; writes report it */
+    bool input_ended : 1;
+    bool input_failed : 1; /* reads report `error` too */
+    bool discarding : 1;   /* it is closing, and nothing will read it */
+    bool discarded : 1;    /* some input was never read */
+    bool half_closed : 1;
+    bool half_close_due : 1;  /* the transport has yet to hear of it */
+    bool loss_unreported : 1; /* the failure cost output, and no operation has said so */
+};
+
+extern const wf_resource_kind wf_stream_kind;
+
+/* NULL once the stream is closed. */
+static inline wf_stream_state *wf_stream_state_of(wf_stream stream) {
+    return wf_resource_state(stream.handle, &wf_stream_kind);
+}
+
+static inline void *wf_stream_transport_state(wf_stream_state *stream) {
+    return stream + 1;
+}
+
+static inline wf_stream_state *wf_stream_served_by(const void *transport_state) {
+    return (wf_stream_state *)transport_state - 1;
+}
+
+static inline wf_stream_state *wf_stream_above(const wf_stream_state *stream) {
+    return stream->ties ? stream->ties->upper : NULL;
+}
+
+static inline wf_stream_state *wf_stream_below(const wf_stream_state *stream) {
+    if (!stream->ties || !stream->ties->lower.handle.node) return NULL;
+    return wf_stream_state_of(stream->ties->lower);
+}
+
+/* How many bytes can be appended to a buffer. A borrowed one has no `end`. */
+static inline size_t wf_buffer_room(const wf_buffer *buffer) {
+    return buffer && buffer->end ? (size_t)(buffer->end - buffer->data) - buffer->size : 0;
+}
+
+static inline void wf_buffer_append(wf_buffer *buffer, const char *data, size_t size) {
+    memcpy(buffer->data + buffer->size, data, size);
+    buffer->size += size;
+}
+
+/* The stream's ties, made if need be; NULL if there is no memory. */
+wf_stream_ties *wf_stream_tie(wf_stream_state *stream);
+
+/* Fail as "ACTION NAME: cause", with the stream's own failure or with `status`. */
+wf_status wf_stream_report(wf_stream_state *stream, const char *action);
+wf_status wf_stream_refuse(const wf_stream_state *stream, const char *action, wf_status status);
+
+#define WF_STREAM_READ "read from"
+#define WF_STREAM_WRITE "write to"
+
+#endif

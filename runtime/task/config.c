@@ -91,6 +91,12 @@ wf_status wf_config_resolve(wf_config *config) {
         config->io = cores >= 2 * config->workers ? "thread" : "inline";
     }
 
+    if (config->simulation) {
+        config->workers = 1;
+        config->backend = "simulated";
+        config->io = "inline";
+    }
+
     if (config->shutdown_grace < 0) return wf_fail(WF_BAD_SETTING, "shutdown_grace is negative");
     if (config->shutdown_grace == 0) config->shutdown_grace = DEFAULT_SHUTDOWN_GRACE;
     return WF_OK;

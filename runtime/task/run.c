@@ -9,6 +9,7 @@
 #include <weft/log.h>
 #include <weft/memory.h>
 
+#include "io/simulated/driver.h"
 #include "os/interrupt.h"
 #include "os/pages.h"
 #include "stream/buffer_cache.h"
@@ -91,9 +92,11 @@ static wf_worker *make_worker(wf_runtime *runtime, int index) {
 static wf_status open_worker(wf_worker *worker) {
     const wf_config *config = &worker->runtime->config;
     bool runs_tasks = worker->index < config->workers;
+    bool threaded = runs_tasks && strcmp(config->io, "thread") == 0;
 
-    wf_status status = wf_driver_open(
-        config->backend, runs_tasks && strcmp(config->io, "thread") == 0, &worker->driver);
+    wf_status status = config->simulation
+                           ? wf_simulated_open_for_worker(config->simulation, &worker->driver)
+                           : wf_driver_open(config->backend, threaded, &worker->driver);
     if (status != WF_OK) return status;
 
     wf_this_worker = worker;

@@ -31,12 +31,19 @@ void wf_wait_start(wf_worker *worker, wf_node *node, bool at_once) {
     }
 }
 
+static inline void count_external(wf_worker *worker, const wf_op_kind *kind, int change) {
+    if (!kind->external) return;
+
+    worker->external_waits += (size_t)change;
+    if (kind->cancel) worker->joined_waits += (size_t)change;
+}
+
 static inline void arm_one(wf_worker *worker, wf_node *node) {
     if (!node->kind->arm) return;
 
     node->flags |= WF_FLAG_ARMED;
     wf_node_set_signal(node, WF_SIGNAL_OPEN);
-    worker->external_waits += node->kind->external;
+    count_external(worker, node->kind, 1);
     node->kind->arm(wf_node_state(node));
 }
 
@@ -55,7 +62,7 @@ static inline void withdraw_one(wf_worker *worker, wf_node *node) {
     if (!(node->flags & WF_FLAG_ARMED)) return;
 
     node->flags &= ~WF_FLAG_ARMED;
-    worker->external_waits -= node->kind->external;
+    count_external(worker, node->kind, -1);
     if (node->kind->withdraw) node->kind->withdraw(wf_node_state(node));
 
     /* No source can reach it now, so a claim has either happened or never will. */

@@ -30,6 +30,7 @@ typedef struct wf_worker {
 
     wf_worker_statistics statistics;
     size_t external_waits; /* armed primitives that something outside can make ready */
+    size_t joined_waits;   /* those of them that wait for work elsewhere, such as a job */
     wf_link chores;
     wf_link unpublished; /* calls bound for other workers, until this turn ends */
     wf_task_node *sampled_task;

@@ -28,6 +28,10 @@ typedef struct wf_config {
     /* How long after wf_shutdown() the main task is cancelled. By default 30 seconds. */
     wf_duration shutdown_grace;
 
+    /* If not NULL, the run has a virtual clock and network (see simulation.h), and one worker,
+     * whatever the three settings for workers, back end and IO say. */
+    const struct wf_simulation *simulation;
+
     /* If not NULL, receives what was still alive when the run ended. */
     wf_counts *leaks;
 } wf_config;

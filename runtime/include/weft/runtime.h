@@ -16,6 +16,7 @@
 #include <weft/run.h>
 #include <weft/semaphore.h>
 #include <weft/shared.h>
+#include <weft/simulation.h>
 #include <weft/single_flight.h>
 #include <weft/socket.h>
 #include <weft/stream.h>

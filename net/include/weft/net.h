@@ -4,7 +4,10 @@
 
 #include <weft/runtime.h>
 
+#include <weft/connect.h>
+#include <weft/dns.h>
 #include <weft/endpoint.h>
+#include <weft/hosts_file.h>
 #include <weft/tcp.h>
 
 #endif

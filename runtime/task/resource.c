@@ -73,7 +73,8 @@ wf_handle wf_resource_handle(const void *state) {
  * and a stale handle never writes to a block that has been reused. */
 static bool lock(wf_node *node, uint32_t generation) {
     for (int spins = 0;; spins++) {
-        uint32_t seen = atomic_load_explicit(&node->generation, memory_order_relaxed);
+        /* Acquire: whoever finds the handle stale sees all that `revoke` did. */
+        uint32_t seen = atomic_load_explicit(&node->generation, memory_order_acquire);
         if ((seen & ~WF_GENERATION_LOCK) != generation) return false;
 
         /* Acquire: the holder sees what the last one wrote. */
@@ -104,12 +105,13 @@ void wf_resource_unlock(void *state) {
 
 /* Makes every handle stale, and calls `revoke`, if any, before another thread can tell. */
 static void renew(wf_worker *worker, wf_node *resource, void (*revoke)(void *)) {
-    if (resource->resource_kind->shared) lock(resource, wf_node_generation(resource));
+    bool shared = resource->resource_kind->shared;
+    if (shared) lock(resource, wf_node_generation(resource));
+    if (shared && revoke) revoke(wf_node_state(resource));
 
-    atomic_store_explicit(&resource->generation, wf_next_generation(worker) | WF_GENERATION_LOCK,
-                          memory_order_relaxed);
-    if (revoke) revoke(wf_node_state(resource));
-    unlock(resource);
+    /* Release: this also unlocks. A waiter that then finds the handle stale may free itself. */
+    atomic_store_explicit(&resource->generation, wf_next_generation(worker), memory_order_release);
+    if (!shared && revoke) revoke(wf_node_state(resource));
 }
 
 static void begin_closing(wf_worker *worker, wf_node *resource) {

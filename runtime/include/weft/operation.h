@@ -96,10 +96,15 @@ uint32_t wf_op_mark(void);
 #define WF_PARTS(...) (const wf_op[]){__VA_ARGS__}, sizeof((wf_op[]){__VA_ARGS__}) / sizeof(wf_op)
 #define WF_FIRST(function, id, ...) WF_FIRST_NUMBERED(function, id, __VA_ARGS__)
 #define WF_FIRST_NUMBERED(function, id, winner, ...)           \
-    __extension__({                                            \
+    wf_must_await(__extension__({                              \
         const uint32_t wf_mark_##id = wf_op_mark();            \
         function(winner, wf_mark_##id, WF_PARTS(__VA_ARGS__)); \
-    })
+    }))
+
+/* gcc does not miss the value of a statement expression, but does miss that of this function. */
+WF_MUST_USE static inline wf_op wf_must_await(wf_op op) {
+    return op;
+}
 
 WF_PUBLIC_END
 

@@ -200,6 +200,7 @@ static inline wf_status wf_no_wait(wf_status status) {
 #define WF_COMPILER_GUARDS \
     _Pragma("GCC diagnostic error \"-Wsometimes-uninitialized\"") \
     _Pragma("GCC diagnostic error \"-Wconditional-uninitialized\"") \
+    _Pragma("GCC diagnostic error \"-Wint-conversion\"") \
     _Pragma("GCC diagnostic error \"-Wswitch\"")
 #else
 #define WF_COMPILER_GUARDS \

@@ -27,4 +27,6 @@ def measure(
             hang_ups.register(connection.sock, select.POLLRDHUP)
 
         growth = server.resident_bytes() - before
-        return {BYTES: growth / count, ERRORS: len(hang_ups.poll(0))}
+        dropped = len(hang_ups.poll(0))
+
+    return {BYTES: growth / count, ERRORS: dropped}

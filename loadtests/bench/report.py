@@ -41,7 +41,7 @@ def lines_of(result: Result, metrics: Sequence[Metric]) -> list[list[str]]:
     row = result.row
     base = next((sample[row.headline] for sample in result.medians.values()), 0)
 
-    lines = []
+    lines: list[list[str]] = []
     for server, sample in result.medians.items():
         ratio = f"{sample[row.headline] / base:.2f}" if base else ""
         verdicts = [verdict(each, result) for each in row.targets if each.subject == server]

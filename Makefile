@@ -13,6 +13,7 @@
 #   VARIANT=debug|asan|tsan         with assertions and sanitizers, in build/VARIANT
 #   BUILD=FOLDER  CC=clang  WERROR=yes  LTO=no  LLHTTP_DIR=FOLDER  V=1
 
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 endif
@@ -32,7 +33,7 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include .ci/make/setup.mk
 else
 include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
--include .ci/make/checks.mk loadtests/bench.mk
+include .ci/make/checks.mk loadtests/bench.mk
 
 .PHONY: all run clean
 all: libraries programs

@@ -8,10 +8,14 @@ BUILD_MODULES = $(sort $(LAYER_MODULES) $(PROGRAM_MODULES))
 debian_packages = $(foreach module,$1,$(debian.$(module)))
 
 needs.all = gcc libc6-dev pkg-config $(call debian_packages,$(BUILD_MODULES)) $(LLHTTP_PACKAGE)
-needs.test = libcmocka-dev python3-pytest curl openssl clang clang-tools \
+needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
              $(foreach part,$(LAYERS) examples,$($(part).test_packages))
 needs.format = clang-format
-needs.lint = $(needs.test) $(needs.bench) clang-format clang-tidy flake8 mypy
+needs.lint = $(needs.test) libh2o-evloop-dev clang-format clang-tidy flake8 mypy
+needs.test-c = libcmocka-dev python3
+needs.test-asan = $(needs.test-c)
+needs.test-tsan = $(needs.test-c)
+needs.check-warnings = libcmocka-dev clang
 needs.bench = python3 procps wrk nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
               librust-hyper-dev librust-tokio-dev
 

@@ -37,7 +37,7 @@ $(foreach layer,$(LAYERS),$(eval $(call define_tests,$(layer))))
 
 C_TESTS := $(foreach layer,$(LAYERS),$($(layer).tests))
 TEST_PROGRAMS := $(foreach layer,$(LAYERS),$($(layer).test_programs))
-PYTHON_TESTS := $(wildcard */tests/test_*.py .ci/tests/test_*.py)
+PYTHON_TESTS := $(wildcard */tests/test_*.py)
 
 .PHONY: test-programs $(C_TESTS:$(BUILD)/%=%) $(PYTHON_TESTS)
 test-programs: $(C_TESTS) $(TEST_PROGRAMS)

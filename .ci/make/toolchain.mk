@@ -47,5 +47,5 @@ LTO_FLAGS := $(if $(filter gcc,$(COMPILER)),-flto=auto,-flto)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) -MMD -MP
 LINK = $(CC) $(CODE) $(link.$(PLATFORM)) $(CFLAGS) $(LDFLAGS)
 
-# $(call say,VERB) starts a recipe line: a short note in place of the command, unless V=1.
-say = @mkdir -p $(@D); $(if $(V),set -x;,printf '  %-5s %s\n' $1 $@;)
+# $(call say,VERB) starts a recipe line with a short note; V=1 shows the command, and -s nothing.
+say = @mkdir -p $(@D); $(if $(V),set -x;,$(if $(SILENT),,printf '  %-5s %s\n' $1 $@;))

@@ -1,0 +1,78 @@
+"""What the Makefile promises, on a copy of it with a few tiny sources."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from testing import LAYERS, ROOT
+
+
+@pytest.fixture
+def tree(tmp_path):
+    shutil.copytree(ROOT / ".ci/make", tmp_path / ".ci/make")
+    fragments = [f"{layer}/layer.mk" for layer in LAYERS]
+    for name in ["Makefile", "examples/programs.mk", "loadtests/bench.mk", *fragments]:
+        write(tmp_path / name, (ROOT / name).read_text())
+
+    write(tmp_path / "runtime/include/weft/public.h", "extern int wf_public;")
+    write(tmp_path / "runtime/private.h", "extern int wf_private;")
+    write(tmp_path / "runtime/one.c", '#include "private.h"\nint wf_private;')
+    write(tmp_path / "net/include/weft/later.h", "extern int wf_later;")
+    write(tmp_path / "net/two.c", "#include <weft/public.h>\nint wf_later;")
+    return tmp_path
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text + "\n")
+
+
+def make(tree, *arguments):
+    environment = {"PATH": os.environ["PATH"]}  # Nothing of the make that runs these tests.
+    return subprocess.run(
+        ["make", *arguments], cwd=tree, env=environment, capture_output=True, text=True
+    )
+
+
+def test_a_changed_header_or_flag_rebuilds_just_what_it_affects(tree):
+    assert make(tree).returncode == 0
+    assert make(tree).stdout == ""
+
+    output = make(tree, "--what-if=runtime/include/weft/public.h").stdout
+    assert "net/two.o" in output and "runtime/one.o" not in output
+    assert "runtime/one.o" in make(tree, "CFLAGS=-O1").stdout
+
+
+@pytest.mark.parametrize(
+    "source, header", [("runtime/up.c", "weft/later.h"), ("net/inside.c", "private.h")]
+)
+def test_a_layer_sees_neither_later_layers_nor_private_headers(tree, source, header):
+    write(tree / source, f'#include "{header}"')
+    result = make(tree)
+    assert result.returncode != 0 and header in result.stderr
+
+
+def test_another_platforms_source_is_left_out(tree):
+    write(tree / "runtime/os/clock_windows.c", "#error")
+    write(tree / "runtime/os/clock_posix.c", "int wf_clock;")
+    result = make(tree)
+    assert result.returncode == 0 and "clock_posix.o" in result.stdout
+
+
+def test_a_missing_dependency_is_named_with_its_package(tree):
+    result = make(tree, "PKG_CONFIG=false", "--keep-going")
+    assert result.returncode != 0
+    assert "Missing: libcares. Run `make setup`" in result.stderr
+    assert "libc-ares-dev" in result.stderr
+
+
+def test_setup_ends_before_the_other_goals_look_for_their_dependencies(tree):
+    write(tree / ".ci/install-packages", '#!/bin/sh\necho "$@" > installed')
+    write(tree / "finder", '#!/bin/sh\ntest -e installed && pkg-config "$@"')
+    for script in (".ci/install-packages", "finder"):
+        (tree / script).chmod(0o755)
+
+    assert make(tree, "-j8", "PKG_CONFIG=./finder", "setup", "all").returncode == 0
+    assert "libc-ares-dev" in (tree / "installed").read_text().split()
+    assert (tree / "build/lib/libweft-net.so").exists()

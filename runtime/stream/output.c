@@ -207,6 +207,21 @@ wf_status wf_stream_put(wf_stream handle, wf_bytes data) {
     return status == WF_OK ? wf_output_copy(stream, data) : status;
 }
 
+wf_status wf_stream_put_borrowed(wf_stream handle, wf_bytes data, void (*release)(void *),
+                                 void *context) {
+    wf_stream_state *stream = wf_stream_state_of(handle);
+    bool copies = data.size < WF_OUTPUT_COPY_BYTES || wf_is_local(data.data);
+
+    wf_status status = wf_output_check(stream);
+    if (status == WF_OK) {
+        status = copies ? wf_output_copy(stream, data)
+                        : wf_output_borrow(stream, data, release, context);
+    }
+
+    if (release && (copies || status != WF_OK)) release(context);
+    return status;
+}
+
 wf_status wf_stream_reserve(wf_stream handle, size_t size, char **space) {
     wf_stream_state *stream = wf_stream_state_of(handle);
     wf_status status = wf_output_check(stream);

@@ -91,6 +91,10 @@ bool wf_stream_has_room(wf_stream stream);
 /* Queues a copy of `data`, room or not: the caller applies the backpressure. */
 wf_status wf_stream_put(wf_stream stream, wf_bytes data);
 
+/* The same by reference, as wf_write_borrowed() does it. */
+wf_status wf_stream_put_borrowed(wf_stream stream, wf_bytes data, void (*release)(void *),
+                                 void *context);
+
 /* The same in place: points `*space` at `size` bytes at the end of the queue. Fill some, and say
  * how many with wf_stream_advance() before any other use of the stream. */
 wf_status wf_stream_reserve(wf_stream stream, size_t size, char **space);

@@ -167,8 +167,9 @@ static wf_status judge_unfinished_section(wf_h1_parser *parser) {
     const wf_h1_section *section = &parser->section;
 
     /* llhttp takes such a line for HTTP/0.9, whose clients send nothing more. */
-    if (parser->llhttp.http_major == 0 && parser->llhttp.http_minor == 9) {
-        return wf_h1_refuse(parser, 400, "the start line has no version");
+    const char *after_target = section->text + section->target.end;
+    if (section->target.end > 0 && (*after_target == '\r' || *after_target == '\n')) {
+        return wf_h1_refuse(parser, 400, "the request line has no version");
     }
     if (section->size < parser->limits.head_size) return WF_WOULD_BLOCK;
 

@@ -51,7 +51,7 @@ typedef struct wf_route {
     bool survives_reset;
 } wf_route;
 
-/* A table. It is copied when the server is made, so it may be a local. */
+/* A table; so is an array that ends with {0}. The server copies it, so it may be a local. */
 #define WF_ROUTES(...) ((const wf_route[]){__VA_ARGS__, {.entry = WF_ENTRY_END}})
 
 #define WF_ROUTE(route_pattern, ...) \

@@ -1,0 +1,95 @@
+/* The router: a table of routes compiled into a tree with one level for each segment of a path.
+ *
+ * All literal edges are in one hash table, so a lookup costs the same however many routes there
+ * are. A built router is read-only, and the workers share it. */
+#ifndef WF_SERVER_ROUTER_H
+#define WF_SERVER_ROUTER_H
+
+#include <weft/http_route.h>
+
+#include "message/arena.h"
+#include "message/syntax.h"
+
+/* One handler of a chain. */
+typedef struct wf_chain_step {
+    wf_handler *handler;
+    const wf_task_type *task;
+    size_t request_offset;
+    const void *context;
+} wf_chain_step;
+
+typedef struct wf_parameter {
+    const char *name;
+    size_t segment; /* counted from 0 */
+    bool takes_rest;
+} wf_parameter;
+
+/* A route, with all that its groups add to it. */
+typedef struct wf_endpoint {
+    wf_bytes method; /* empty for every method */
+    const char *pattern;
+    const wf_chain_step *steps; /* the middleware, the handler, and one that never passes */
+    const wf_parameter *parameters;
+    size_t parameter_count;
+    size_t max_body_size;
+    bool survives_reset;
+    struct wf_endpoint *next; /* at the same node */
+} wf_endpoint;
+
+typedef struct wf_route_node {
+    /* The edge that leads here, if it is a literal. */
+    const struct wf_route_node *parent;
+    wf_bytes literal;
+    struct wf_route_node *next_in_bucket;
+
+    struct wf_route_node *parameter, *rest;
+    wf_endpoint *endpoints;
+    wf_endpoint *other_methods; /* answers OPTIONS and 405, behind the first route's middleware */
+    uint32_t seed;              /* begins the hash of each literal below it */
+} wf_route_node;
+
+typedef struct wf_router {
+    wf_route_node root;
+    wf_route_node **buckets;
+    uint32_t bucket_mask, node_count;
+    wf_endpoint not_found, malformed;
+    wf_arena memory;
+} wf_router;
+
+/* WF_INVALID names the route that is malformed, or the two that conflict. The router must not
+ * move, and needs wf_router_free() even after a failure. */
+wf_status wf_router_build(wf_router *router, const wf_route *routes);
+void wf_router_free(wf_router *router);
+
+typedef struct wf_match {
+    const wf_endpoint *endpoint;
+    const char **values; /* one for each of the endpoint's parameters */
+} wf_match;
+
+/* Finds who answers, which may be one of the automatic endpoints. Both strings end in a zero. Fails
+ * only for want of memory, and `match` is then `not_found`. */
+wf_status wf_router_match(const wf_router *router, wf_bytes method, wf_bytes target,
+                          wf_arena *arena, wf_match *match);
+
+/* The methods that `target` has routes for, as an Allow header lists them; NULL without memory. */
+const char *wf_router_allowed(const wf_router *router, wf_bytes target, wf_arena *arena);
+
+/* ---- For building and for lookup ---- */
+
+static inline uint32_t wf_route_hash_add(uint32_t hash, char character) {
+    return hash * 33 + (uint8_t)character;
+}
+
+static inline wf_route_node **wf_route_bucket(const wf_router *router, uint32_t hash) {
+    return &router->buckets[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32) & router->bucket_mask];
+}
+
+static inline wf_route_node *wf_route_child(const wf_router *router, const wf_route_node *parent,
+                                            wf_bytes literal, uint32_t hash) {
+    wf_route_node *node = *wf_route_bucket(router, hash);
+    while (node && !(node->parent == parent && wf_same_bytes(node->literal, literal)))
+        node = node->next_in_bucket;
+    return node;
+}
+
+#endif

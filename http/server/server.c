@@ -1,0 +1,163 @@
+/* The server: a listening loop on every worker, and the drain that ends them. */
+#include "server/connection.h"
+#include "server/idle.h"
+
+#define ACCEPT_RETRY_DELAY WF_MILLIS(50)
+
+/* The parser counts a head's bytes in 32 bits. */
+enum {
+    LARGEST_HEAD_LIMIT = 1024 * 1024 * 1024
+};
+
+/* Read-only while it serves. */
+typedef struct shared_server {
+    wf_listener listener;
+    wf_http_options options;
+    wf_router router;
+} shared_server;
+
+void wf_service_renew_date(wf_http_service *service) {
+    int64_t now = wf_unix_time();
+    wf_http_format_date(now / WF_SECONDS(1), service->date);
+    service->date_expiry = wf_recent() + WF_SECONDS(1) - now % WF_SECONDS(1);
+}
+
+/* ---- One worker ---- */
+
+static wf_status open_service(wf_http_service *service, const shared_server *server) {
+    service->options = server->options;
+    service->router = &server->router;
+    wf_list_init(&service->silent);
+    wf_list_init(&service->idle);
+
+    if (!server->options.start_worker) return WF_OK;
+    return server->options.start_worker(server->options.state, &service->worker_state);
+}
+
+WF_TASK(accept_connections, {
+    wf_http_service *service;
+    wf_listener listener;
+    wf_stream peer;
+    wf_op stop;
+    wf_status status;
+    int winner;
+}) {
+    self->stop = wf_shutdown_requested();
+    for (;;) {
+        WF_AWAIT(self->status,
+                 wf_first(&self->winner, self->stop, wf_accept(self->listener, &self->peer)));
+
+        if (self->status == WF_NO_MEMORY && !wf_shutting_down()) {
+            wf_log_limited(WF_LOG_ERROR, "accept a connection: out of memory");
+            WF_AWAIT(self->status, wf_sleep(ACCEPT_RETRY_DELAY));
+            continue;
+        }
+        if (self->status != WF_OK || self->winner == 0) break;
+
+        wf_spawn_connection(self->service, self->peer);
+    }
+    if (self->status != WF_CLOSED) WF_TRY(self->status);
+
+    wf_service_drain(self->service);
+    WF_TRY(wf_within(self->service->options.drain_timeout, wf_children()));
+}
+WF_END;
+
+WF_TASK(http_worker, {
+    const shared_server *server;
+    wf_http_service service;
+    wf_status status;
+}) {
+    WF_TRY(open_service(&self->service, self->server));
+    WF_AWAIT(self->status, wf_call(accept_connections, .service = &self->service,
+                                   .listener = self->server->listener));
+    if (self->status != WF_TIMED_OUT) WF_RETURN(self->status);
+
+    wf_log(WF_LOG_WARNING, "drain the HTTP server: cancelled the requests that outlasted it");
+}
+WF_END;
+
+/* ---- The server ---- */
+
+WF_TASK(http_server, {
+    const shared_server *server;
+    wf_op workers;
+    int winner;
+}) {
+    self->workers = wf_on_every_worker(wf_call(http_worker, .server = self->server));
+    WF_TRY(wf_first(&self->winner, self->workers, wf_shutdown_requested()));
+    if (self->winner == 0) WF_RETURN(WF_OK);
+
+    wf_close(self->server->listener);
+    WF_TRY(self->workers);
+}
+WF_END;
+
+static wf_status settle_options(wf_http_options *options) {
+    if (options->head_timeout < 0 || options->idle_timeout < 0 || options->stall_timeout < 0 ||
+        options->drain_timeout < 0) {
+        return wf_fail(WF_BAD_SETTING, "serve HTTP: a timeout is negative");
+    }
+    if (options->max_head_size > LARGEST_HEAD_LIMIT) {
+        return wf_fail(WF_BAD_SETTING, "serve HTTP: max_head_size is over 1 GiB");
+    }
+
+    if (!options->max_head_size) options->max_head_size = (size_t)64 * 1024;
+    if (!options->max_fields) options->max_fields = 100;
+    if (!options->max_body_size) options->max_body_size = (size_t)1024 * 1024;
+    if (!options->head_timeout) options->head_timeout = WF_SECONDS(10);
+    if (!options->idle_timeout) options->idle_timeout = WF_SECONDS(75);
+    if (!options->stall_timeout) options->stall_timeout = WF_SECONDS(30);
+    if (!options->drain_timeout) options->drain_timeout = WF_SECONDS(20);
+    return WF_OK;
+}
+
+static void free_server(void *pointer) {
+    shared_server *server = pointer;
+    wf_router_free(&server->router);
+    wf_free(server, sizeof *server);
+}
+
+wf_op wf_http_serve(wf_listener listener, const wf_route *routes, const wf_http_options *options) {
+    shared_server *server = wf_alloc(sizeof *server);
+    if (!server) return wf_always(wf_fail(WF_NO_MEMORY, "serve HTTP: out of memory"));
+
+    *server = (shared_server){.listener = listener};
+    if (options) server->options = *options;
+
+    wf_resource ownership;
+    wf_status status = wf_own(server, free_server, &ownership);
+    if (status != WF_OK) return wf_always(status);
+
+    status = settle_options(&server->options);
+    if (status == WF_OK) status = wf_router_build(&server->router, routes);
+
+    wf_op serving = status == WF_OK ? wf_call(http_server, .server = server) : wf_always(status);
+    if (status == WF_OK) {
+        wf_give(serving, ownership);
+    } else {
+        wf_close(ownership);
+    }
+    return serving;
+}
+
+/* ---- A whole program ---- */
+
+WF_TASK(http_program, {
+    const char *address;
+    const wf_route *routes;
+    const wf_http_options *options;
+    wf_listener listener;
+    wf_address bound;
+    char text[WF_ADDRESS_TEXT_SIZE];
+}) {
+    WF_TRY(wf_listen(self->address, NULL, &self->listener));
+    WF_TRY(wf_listener_address(self->listener, &self->bound));
+    wf_log(WF_LOG_INFO, "listening on http://%s", wf_address_format(&self->bound, self->text));
+    WF_TRY(wf_http_serve(self->listener, self->routes, self->options));
+}
+WF_END;
+
+int wf_http_main(const char *address, const wf_route *routes, const wf_http_options *options) {
+    return wf_main(NULL, http_program, .address = address, .routes = routes, .options = options);
+}

@@ -8,4 +8,20 @@
 /* Keeps a slow path out of its caller, so that the fast path saves no registers for it. */
 #define WF_NOINLINE __attribute__((noinline))
 
+/* Keeps a hot path whole, where a call would cost as much as the work. */
+#define WF_ALWAYS_INLINE __attribute__((always_inline)) inline
+
+/* Passes some tens of cycles, `count` times, without touching memory. */
+static inline void wf_spin(int count) {
+    while (count-- > 0) {
+#if defined(__x86_64__) || defined(__i386__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("isb");
+#else
+        __asm__ volatile("");
+#endif
+    }
+}
+
 #endif

@@ -10,7 +10,8 @@
 #include <weft/memory.h>
 
 #include "sync/wait_queue.h"
-#include "task/worker.h"
+#include "task/lock.h"
+#include "task/operation.h"
 
 typedef struct channel_state {
     size_t item_size;
@@ -134,12 +135,12 @@ size_t wf_channel_length(wf_channel channel) {
 
 static const char *const actions[] = {"send to a channel", "receive from a channel"};
 
-static wf_status refuse(direction way, wf_status status, const char *cause) {
+WF_NOINLINE static wf_status refuse(direction way, wf_status status, const char *cause) {
     return wf_fail(status, "%s: %s", actions[way], cause);
 }
 
 /* Unlocks a channel that `size` or the calling thread does not suit, and says which it was. */
-static wf_status refuse_misuse(channel_state *channel, direction way, size_t size) {
+WF_NOINLINE static wf_status refuse_misuse(channel_state *channel, direction way, size_t size) {
     size_t item_size = channel->item_size;
     wf_resource_unlock(channel);
 
@@ -175,23 +176,23 @@ static inline wf_status take(channel_state *channel, void *item, transfer **send
 
 /* Sends or receives if that needs no wait; otherwise gives WF_PENDING. It is inlined so that each
  * direction gets code of its own. */
-__attribute__((always_inline)) static inline wf_status attempt(wf_handle handle, direction way,
-                                                               void *item, size_t size) {
-    channel_state *channel = wf_resource_lock(handle, &channel_kind);
+static WF_ALWAYS_INLINE wf_status attempt(wf_handle handle, direction way, void *item,
+                                          size_t size) {
+    channel_state *channel = wf_handle_lock(handle, &channel_kind);
     if (!channel) return refuse(way, WF_CLOSED, "closed");
     if (WF_UNLIKELY(size != channel->item_size || (!wf_this_worker && !channel->senders.external)))
         return refuse_misuse(channel, way, size);
 
     transfer *partner = NULL;
     wf_status status = way == SEND ? put(channel, item, &partner) : take(channel, item, &partner);
-    wf_resource_unlock(channel);
+    wf_handle_unlock(handle);
 
     if (partner) wf_queued_deliver(&partner->queued);
     return status == WF_CLOSED ? refuse(way, WF_CLOSED, "closed") : status;
 }
 
 /* The line to wait in; or NULL if an attempt would no longer be pending. */
-static wf_wait_queue *line_to_join(channel_state *channel, direction way) {
+static inline wf_wait_queue *line_to_join(channel_state *channel, direction way) {
     if (!channel || channel->finished) return NULL;
 
     bool has_slot = way == SEND ? channel->length < channel->capacity : channel->length > 0;
@@ -203,8 +204,8 @@ static wf_wait_queue *line_to_join(channel_state *channel, direction way) {
 
 /* ---- Tasks ---- */
 
-static void arm(transfer *waiter, direction way) {
-    channel_state *channel = wf_resource_lock(waiter->queued.source, &channel_kind);
+static WF_ALWAYS_INLINE void arm(transfer *waiter, direction way) {
+    channel_state *channel = wf_handle_lock(waiter->queued.source, &channel_kind);
     waiter->item = waiter->held;
     wf_queued_arm(&waiter->queued, channel, line_to_join(channel, way));
 }
@@ -241,9 +242,9 @@ static const wf_op_kind receive_kind = {.name = "channel receive",
                                         .arm = arm_receive,
                                         .withdraw = wf_queued_withdraw};
 
-static inline transfer *make_transfer(const wf_op_kind *kind, wf_channel channel, size_t size,
-                                      wf_op *op) {
-    transfer *made = wf_op_make(kind, sizeof *made + size, op);
+static WF_ALWAYS_INLINE transfer *make_transfer(const wf_op_kind *kind, wf_channel channel,
+                                                size_t size, wf_op *op) {
+    transfer *made = wf_op_make_plain(wf_worker_required(), kind, sizeof *made + size, op);
     if (!made) return NULL;
 
     wf_queued_init(&made->queued, channel.handle);

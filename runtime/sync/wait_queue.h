@@ -15,6 +15,7 @@
 #include <weft/resource.h>
 
 #include "os/latch.h"
+#include "task/node.h"
 
 typedef struct wf_wait_queue {
     wf_link waiters;
@@ -33,7 +34,7 @@ typedef struct wf_queued {
 } wf_queued;
 
 static inline void wf_queued_init(wf_queued *waiter, wf_handle source) {
-    waiter->source = source;
+    wf_handle_store(&waiter->source, source);
     waiter->served = false;
 }
 

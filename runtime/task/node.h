@@ -107,6 +107,17 @@ static inline wf_handle wf_node_handle(const wf_worker *worker, wf_node *node) {
     return (wf_handle){node, wf_node_generation(node), worker->index};
 }
 
+/* A handle is passed as two words. If the second were stored in halves, the load that follows would
+ * stall until both had reached the cache, which costs as much as making an operation. */
+static inline void wf_handle_store(wf_handle *to, wf_handle handle) {
+    uint64_t halves;
+    memcpy(&halves, (char *)&handle + offsetof(wf_handle, generation), sizeof halves);
+    __asm__("" : "+r"(halves));
+
+    to->node = handle.node;
+    memcpy((char *)to + offsetof(wf_handle, generation), &halves, sizeof halves);
+}
+
 /* The node behind a handle, or NULL if it is stale. One of another worker is a panic. */
 static inline wf_node *wf_node_find(const wf_worker *worker, wf_handle handle) {
     if (!handle.node || wf_node_generation(handle.node) != handle.generation) return NULL;
@@ -129,9 +140,14 @@ static inline wf_node *wf_node_make(wf_worker *worker, wf_role role, size_t size
     if (WF_UNLIKELY(!node)) return NULL;
 
     atomic_store_explicit(&node->generation, wf_next_generation(worker), memory_order_relaxed);
-    wf_node_set_signal(node, WF_SIGNAL_AWAKE);
-    node->role = role;
-    node->flags = 0;
+
+    /* As one store, because compilers test the role and the flags with one load. */
+    const struct {
+        uint8_t signal, role;
+        uint16_t flags;
+    } fresh = {WF_SIGNAL_AWAKE, role, 0};
+    memcpy((char *)node + offsetof(wf_node, signal), &fresh, sizeof fresh);
+
     node->children = NULL;
     return node;
 }

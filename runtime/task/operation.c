@@ -125,9 +125,7 @@ void *wf_op_make(const wf_op_kind *kind, size_t size, wf_op *op) {
     wf_worker *worker = wf_worker_required();
     if (kind->cancel) return make_joined(worker, kind, size, op);
 
-    wf_node *node = wf_op_node_make(worker, WF_ROLE_PRIMITIVE, kind, size);
-    *op = node ? wf_op_of(worker, node) : wf_op_constant(WF_NO_MEMORY);
-    return node ? wf_node_state(node) : NULL;
+    return wf_op_make_plain(worker, kind, size, op);
 }
 
 void *wf_guard_make(const wf_op_kind *kind, size_t size, wf_op inner, wf_op *op) {
@@ -142,7 +140,7 @@ void *wf_guard_make(const wf_op_kind *kind, size_t size, wf_op inner, wf_op *op)
     }
 
     wf_node_move(node, child);
-    *op = wf_op_of(worker, node);
+    wf_handle_store(&op->handle, wf_node_handle(worker, node));
     return wf_node_state(node);
 }
 

@@ -54,7 +54,7 @@ wf_task_node *wf_op_take_call(wf_worker *worker, wf_op op, const char *function)
 wf_op wf_op_out_of_memory(wf_op op);
 
 /* Frees a primitive, guard or choice that has no children left. */
-static inline void wf_op_free(wf_worker *worker, wf_node *node) {
+static WF_ALWAYS_INLINE void wf_op_free(wf_worker *worker, wf_node *node) {
     wf_node_disown(node);
     if (node->kind->release) node->kind->release(wf_node_state(node));
     wf_node_free(node);
@@ -62,8 +62,8 @@ static inline void wf_op_free(wf_worker *worker, wf_node *node) {
 }
 
 /* A child of the running task with `size` bytes of state, or NULL. */
-static inline wf_node *wf_op_node_make(wf_worker *worker, wf_role role, const wf_op_kind *kind,
-                                       size_t size) {
+static WF_ALWAYS_INLINE wf_node *wf_op_node_make(wf_worker *worker, wf_role role,
+                                                 const wf_op_kind *kind, size_t size) {
     wf_node *node = wf_node_make(worker, role, sizeof *node + size);
     if (WF_UNLIKELY(!node)) return NULL;
 
@@ -71,6 +71,19 @@ static inline wf_node *wf_op_node_make(wf_worker *worker, wf_role role, const wf
     wf_node_adopt(&worker->task->node, node);
     worker->statistics.live.operations++;
     return node;
+}
+
+/* wf_op_make() for a kind without `cancel`, inline. */
+static WF_ALWAYS_INLINE void *wf_op_make_plain(wf_worker *worker, const wf_op_kind *kind,
+                                               size_t size, wf_op *op) {
+    wf_node *node = wf_op_node_make(worker, WF_ROLE_PRIMITIVE, kind, size);
+    if (WF_UNLIKELY(!node)) {
+        *op = wf_op_constant(WF_NO_MEMORY);
+        return NULL;
+    }
+
+    wf_handle_store(&op->handle, (wf_handle){node, worker->generation, worker->index});
+    return wf_node_state(node);
 }
 
 #endif

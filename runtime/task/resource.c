@@ -1,15 +1,10 @@
 /* Resources: their handles, their owners, and closing them. */
 #include "task/resource.h"
 
-#include <sched.h>
-
 #include "task/cancel.h"
+#include "task/lock.h"
 #include "task/operation.h"
 #include "task/visit.h"
-
-enum {
-    SPINS_BEFORE_YIELD = 200
-};
 
 static void attach(wf_task_node *task, wf_node *resource, bool is_result) {
     resource->owner = &task->node;
@@ -47,20 +42,15 @@ void *wf_resource_make(const wf_resource_kind *kind, size_t size, wf_handle *han
     attach(worker->task, node, wf_task_has(worker->task, WF_FLAG_RELAYS));
     worker->statistics.live.resources++;
 
-    *handle = wf_node_handle(worker, node);
+    wf_handle_store(handle, wf_node_handle(worker, node));
     return memset(wf_node_state(node), 0, size);
-}
-
-static void check_kind(const wf_node *node, const wf_resource_kind *kind) {
-    if (WF_UNLIKELY(node->resource_kind != kind))
-        wf_panic("this handle is not of a %s", kind->name);
 }
 
 void *wf_resource_state(wf_handle handle, const wf_resource_kind *kind) {
     wf_node *node = wf_node_find(wf_worker_required(), handle);
     if (!node) return NULL;
 
-    check_kind(node, kind);
+    if (WF_UNLIKELY(node->resource_kind != kind)) wf_panic_wrong_kind(kind);
     return wf_node_state(node);
 }
 
@@ -69,49 +59,16 @@ wf_handle wf_resource_handle(const void *state) {
     return wf_node_handle(wf_node_worker(node), node);
 }
 
-/* The lock is a bit of the generation, so one exchange both checks the handle and takes the lock,
- * and a stale handle never writes to a block that has been reused. */
-static bool lock(wf_node *node, uint32_t generation) {
-    for (int spins = 0;; spins++) {
-        /* Acquire: whoever finds the handle stale sees all that `revoke` did. */
-        uint32_t seen = atomic_load_explicit(&node->generation, memory_order_acquire);
-        if ((seen & ~WF_GENERATION_LOCK) != generation) return false;
-
-        /* Acquire: the holder sees what the last one wrote. */
-        if (seen == generation && atomic_compare_exchange_weak_explicit(
-                                      &node->generation, &seen, generation | WF_GENERATION_LOCK,
-                                      memory_order_acquire, memory_order_relaxed)) {
-            return true;
-        }
-        if (spins >= SPINS_BEFORE_YIELD) sched_yield();
-    }
-}
-
-static void unlock(wf_node *node) {
-    /* Release: pairs with the next holder's acquire. */
-    atomic_store_explicit(&node->generation, wf_node_generation(node), memory_order_release);
-}
-
-void *wf_resource_lock(wf_handle handle, const wf_resource_kind *kind) {
-    if (!handle.node || !lock(handle.node, handle.generation)) return NULL;
-
-    check_kind(handle.node, kind);
-    return wf_node_state(handle.node);
-}
-
-void wf_resource_unlock(void *state) {
-    unlock(wf_node_of(state));
-}
-
-/* Makes every handle stale, and calls `revoke`, if any, before another thread can tell. */
+/* Makes every handle stale, and calls `revoke`, if any. A shared resource keeps its generation
+ * until that has returned: a waiter that finds it closed is free to go, and must be out of its
+ * lists. */
 static void renew(wf_worker *worker, wf_node *resource, void (*revoke)(void *)) {
     bool shared = resource->resource_kind->shared;
-    if (shared) lock(resource, wf_node_generation(resource));
-    if (shared && revoke) revoke(wf_node_state(resource));
+    if (shared) wf_node_lock(resource, wf_node_generation(resource));
+    if (revoke && shared) revoke(wf_node_state(resource));
 
-    /* Release: this also unlocks. A waiter that then finds the handle stale may free itself. */
-    atomic_store_explicit(&resource->generation, wf_next_generation(worker), memory_order_release);
-    if (!shared && revoke) revoke(wf_node_state(resource));
+    wf_node_unlock(resource, wf_next_generation(worker));
+    if (revoke && !shared) revoke(wf_node_state(resource));
 }
 
 static void begin_closing(wf_worker *worker, wf_node *resource) {

@@ -165,7 +165,11 @@ static inline wf_status conclude(wf_task_node *task, wf_status outcome) {
 
 static inline wf_status suspend(wf_worker *worker, wf_task_node *task) {
     wf_task_park(task);
-    arm(worker, task->awaited);
+    if (task->awaited->role == WF_ROLE_PRIMITIVE) {
+        arm_one(worker, task->awaited);
+    } else {
+        arm(worker, task->awaited);
+    }
     return WF_PENDING;
 }
 
@@ -202,7 +206,11 @@ wf_status wf_wait_resume(wf_worker *worker, wf_task_node *task) {
 
     bool claimed = wf_node_signal(&task->node) == WF_SIGNAL_CLAIMED;
     wf_node_set_signal(&task->node, WF_SIGNAL_AWAKE);
-    withdraw(worker, node);
+    if (node->role == WF_ROLE_PRIMITIVE) {
+        withdraw_one(worker, node);
+    } else {
+        withdraw(worker, node);
+    }
     return attempt(worker, task, node, claimed);
 }
 
@@ -232,11 +240,35 @@ static inline wf_status wait_for_constant(wf_worker *worker, wf_task_node *task,
     return resume_constant(task);
 }
 
-wf_status wf_wait(wf_op op) {
+WF_NOINLINE static wf_status wait_for_any_kind(wf_op op) {
     wf_worker *worker = wf_this_worker;
 
     if (wf_op_is_constant(op)) {
         return wait_for_constant(worker, worker->task, wf_op_constant_status(op));
     }
     return wf_wait_for(worker, worker->task, wf_op_take(worker, op));
+}
+
+/* Most waits are for a primitive that was made just now, and need none of the above but its commit.
+ */
+wf_status wf_wait(wf_op op) {
+    wf_worker *worker = wf_this_worker;
+    wf_task_node *task = worker->task;
+    wf_node *node = op.handle.node;
+
+    bool is_simple = wf_op_is_own(worker, op) && node->role == WF_ROLE_PRIMITIVE &&
+                     node->flags == 0 && !node->kind->start &&
+                     !wf_task_has(task, WF_FLAG_CANCELLED) && worker->budget > 0;
+    if (!is_simple) return wait_for_any_kind(op);
+
+    worker->budget--;
+    node->flags = WF_FLAG_STARTED;
+    wf_status status = node->kind->commit(wf_node_state(node));
+    if (status == WF_PENDING) {
+        task->awaited = node;
+        return suspend(worker, task);
+    }
+
+    wf_op_free(worker, node);
+    return conclude(task, status);
 }

@@ -23,9 +23,9 @@ typedef struct wf_worker {
     wf_task_node *task;
     wf_task_node *queue_front, **queue_back;
     int budget;          /* waits that may still pass in this turn without suspending */
-    int depth;           /* calls that are running inside their caller's turn */
     uint32_t generation; /* of the newest node */
-    int index;
+    int depth;           /* calls that are running inside their caller's turn */
+    int index;           /* not next to `generation`: see wf_handle_store() */
     uintptr_t stack_top; /* every local of a turn lies below this */
 
     wf_worker_statistics statistics;

@@ -7,6 +7,7 @@
 #   make test-c ONLY="WORD..."      only the C tests, and only those with a WORD in their path
 #   make runtime/tests/NAME_test    builds and runs one C test program
 #   make http/tests/test_NAME.py    runs one end-to-end test file; ARGS= goes to pytest
+#   make test-postgres              libpq against a PostgreSQL that the test starts
 #   make bench                      Weft beside its peers (docs/performance.md)
 #   make format | lint | clean
 #
@@ -34,6 +35,7 @@ include .ci/make/setup.mk
 else
 include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
 include .ci/make/checks.mk loadtests/bench.mk
+include runtime/tests/postgres/rules.mk
 
 .PHONY: all run clean
 all: libraries programs

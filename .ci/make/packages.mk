@@ -2,6 +2,7 @@
 # Debian package of each in debian.MODULE; needs.GOAL lists the further packages of a goal.
 
 debian.cmocka := libcmocka-dev
+debian.libpq := libpq-dev
 
 LAYER_MODULES = $(foreach layer,$(LAYERS),$($(layer).modules))
 BUILD_MODULES = $(sort $(LAYER_MODULES) $(PROGRAM_MODULES))
@@ -10,6 +11,7 @@ debian_packages = $(foreach module,$1,$(debian.$(module)))
 needs.all = gcc libc6-dev pkg-config $(call debian_packages,$(BUILD_MODULES)) $(LLHTTP_PACKAGE)
 needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
              $(foreach part,$(LAYERS) examples,$($(part).test_packages))
+needs.test-postgres = python3-pytest postgresql libpq-dev
 needs.format = clang-format
 needs.lint = $(needs.test) libh2o-evloop-dev clang-format clang-tidy flake8 mypy
 needs.test-c = libcmocka-dev python3

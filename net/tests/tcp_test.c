@@ -90,12 +90,16 @@ WF_END;
 WF_TASK(a_failed_connect_names_the_address_and_the_cause, {
     server server;
     wf_stream client, other;
+    wf_status status;
 }) {
-    /* The port of a client is bound, so it is nobody else's, but it does not listen. */
+    /* The accepted end keeps the port from others, once the listener has finished closing. */
     WF_TRY(connect_over_loopback(NULL, &self->client, &self->other));
-    WF_TRY(wf_local_address(self->client, &self->server.address));
+    WF_TRY(wf_peer_address(self->client, &self->server.address));
+    do {
+        WF_AWAIT(self->status, wf_connect_to(&self->server.address, NULL, &self->other));
+    } while (self->status == WF_OK || self->status == WF_RESET);
 
-    EXPECT_RESULT(WF_REFUSED, wf_connect_to(&self->server.address, NULL, &self->other));
+    EXPECT_EQUAL(self->status, WF_REFUSED);
     EXPECT_CONTAINS(wf_message(WF_REFUSED), "connect to 127.0.0.1:");
     EXPECT_CONTAINS(wf_message(WF_REFUSED), ": connection refused");
 }

@@ -157,8 +157,17 @@ static wf_op finish(void *state, wf_handle handle) {
 }
 
 static void revoke(void *state) {
-    wf_leases_revoke(state);
-    wf_loans_disown(state);
+    wf_stream_state *stream = state;
+
+    wf_leases_revoke(stream);
+    wf_loans_disown(stream);
+
+    /* A layer has closed the stream under it, and can no longer reach it to let go. */
+    wf_stream_state *upper = wf_stream_above(stream);
+    if (!upper) return;
+
+    stream->ties->upper = NULL;
+    wf_transport_fail(wf_stream_transport_state(upper), WF_CLOSED, NULL);
 }
 
 static void untie(wf_stream_state *stream) {
@@ -169,7 +178,6 @@ static void untie(wf_stream_state *stream) {
         lower->ties->upper = NULL;
         wf_abort(ties->lower);
     }
-    if (ties->upper) wf_transport_wake(wf_stream_transport_state(ties->upper));
 
     if (ties->cause) wf_free(ties->cause, strlen(ties->cause) + 1);
     wf_free(ties, sizeof *ties);

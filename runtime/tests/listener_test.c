@@ -178,6 +178,27 @@ static void test_closing_wakes_the_acceptors_of_every_worker(void **state) {
         RUN_TASK(WORKERS, serve_a_burst, .count = 1 + round % 4);
 }
 
+WF_TASK(accept_a_few, {
+    wf_listener listener;
+    wf_stream peer;
+    int count;
+}) {
+    for (; self->count < 5; self->count++)
+        WF_TRY(wf_accept(self->listener, &self->peer));
+    EXPECT(wf_this_worker->load >= 5);
+}
+WF_END;
+
+WF_TASK(every_worker_is_given_connections, {
+    wf_listener listener;
+    wf_address address;
+}) {
+    WF_TRY(listen_on_loopback(NULL, &self->listener, &self->address));
+    WF_TRY(wf_all(wf_on_every_worker(wf_call(accept_a_few, self->listener)),
+                  wf_call(connect_in_fits, &self->address, 5 * WORKERS)));
+}
+WF_END;
+
 /* The queue alone, within one turn, where the clock stands still. */
 WF_TASK(share_out, {
     size_t loads[WORKERS];
@@ -227,9 +248,11 @@ TASK_TEST(random_deadlines_lose_no_connection, 0)
 TASK_TEST(accepting_ahead_pauses_and_goes_on, 0)
 TASK_TEST(each_connection_of_a_burst_has_its_own_peer_address, 0)
 TASK_TEST(closing_drops_the_connections_that_nobody_took, 0)
+TASK_TEST(every_worker_is_given_connections, WORKERS)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_worker_is_given_connections),
         cmocka_unit_test(test_random_deadlines_lose_no_connection),
         cmocka_unit_test(test_accepting_ahead_pauses_and_goes_on),
         cmocka_unit_test(test_each_connection_of_a_burst_has_its_own_peer_address),

@@ -214,6 +214,25 @@ WF_TASK(a_layer_says_goodbye_only_when_it_is_closed_gracefully, {
 }
 WF_END;
 
+WF_TASK(a_layer_may_close_the_stream_under_it, {
+    wf_stream client, server;
+    wf_bytes data;
+    void *layer;
+}) {
+    static const wf_transport plain_layer = {.name = "layer"};
+
+    WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
+    WF_TRY(wf_stream_make_layer(&plain_layer, 0, self->server, &self->server, &self->layer));
+    WF_TRY(wf_stream_put(wf_transport_lower(self->layer), numbered_bytes(0, 100)));
+    wf_close(wf_transport_lower(self->layer));
+    EXPECT_RESULT(WF_CLOSED, wf_read(self->server, &self->data));
+
+    wf_abort(self->server);
+    WF_TRY(read_numbered(self->client, 100));
+}
+WF_END;
+
+TASK_TEST(a_layer_may_close_the_stream_under_it, 0)
 TASK_TEST(an_idle_connection_holds_no_buffer_and_no_output, 0)
 TASK_TEST(a_reader_that_stalls_holds_a_bounded_queue, 0)
 TASK_TEST(a_close_with_a_receive_armed_spares_the_next_socket, 0)
@@ -229,6 +248,7 @@ TASK_TEST(a_layer_says_goodbye_only_when_it_is_closed_gracefully, 0)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_layer_may_close_the_stream_under_it),
         cmocka_unit_test(test_an_idle_connection_holds_no_buffer_and_no_output),
         cmocka_unit_test(test_a_reader_that_stalls_holds_a_bounded_queue),
         cmocka_unit_test(test_a_close_with_a_receive_armed_spares_the_next_socket),

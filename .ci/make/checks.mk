@@ -10,7 +10,8 @@ TYPED_FILES := $(foreach path,$(filter-out conftest.py,$(PYTHON_FILES)), \
 
 # The checkers do not enforce the order of the layers, so one set of flags serves a whole folder.
 top_folder = $(firstword $(subst /, ,$1))
-check_flags = $(LANGUAGE) $($1.test_includes) $(examples.includes)
+check_flags = $(LANGUAGE) $($1.test_includes) $(examples.includes) \
+              $(call module_flags,--cflags,libpq)
 
 .PHONY: lint format check-format tidy task-lint check-python check-warnings test-asan test-tsan
 lint: check-format check-python task-lint tidy

@@ -13,7 +13,7 @@ needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
              $(foreach part,$(LAYERS) examples,$($(part).test_packages))
 needs.test-postgres = python3-pytest postgresql libpq-dev
 needs.format = clang-format
-needs.lint = $(needs.test) libh2o-evloop-dev clang-format clang-tidy flake8 mypy
+needs.lint = $(needs.test) libh2o-evloop-dev libpq-dev clang-format clang-tidy flake8 mypy
 needs.test-c = libcmocka-dev python3
 needs.test-asan = $(needs.test-c)
 needs.test-tsan = $(needs.test-c)

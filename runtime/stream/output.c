@@ -190,8 +190,8 @@ wf_status wf_output_copy(wf_stream_state *stream, wf_bytes data) {
     return WF_OK;
 }
 
-wf_status wf_output_borrow(wf_stream_state *stream, wf_bytes data, void (*release)(void *),
-                           void *context) {
+static wf_status borrow(wf_stream_state *stream, wf_bytes data, void (*release)(void *),
+                        void *context) {
     wf_stream_output *output = wf_output_of(stream);
     borrowed *loan = output ? wf_alloc(sizeof *loan) : NULL;
     if (!loan) return fail_for_memory(stream);
@@ -214,8 +214,7 @@ wf_status wf_stream_put_borrowed(wf_stream handle, wf_bytes data, void (*release
 
     wf_status status = wf_output_check(stream);
     if (status == WF_OK) {
-        status = copies ? wf_output_copy(stream, data)
-                        : wf_output_borrow(stream, data, release, context);
+        status = copies ? wf_output_copy(stream, data) : borrow(stream, data, release, context);
     }
 
     if (release && (copies || status != WF_OK)) release(context);

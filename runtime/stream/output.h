@@ -32,11 +32,8 @@ void wf_output_destroy(wf_stream_output *output);
 /* Fails, with a message, unless more may be written. `stream` is NULL if it is closed. */
 wf_status wf_output_check(wf_stream_state *stream);
 
-/* Queue a copy of `data`, or `data` itself, on a stream that has passed that check. If they fail,
- * nothing is queued, and `release` is not called. */
+/* Queues a copy of `data`, all or nothing, on a stream that has passed that check. */
 wf_status wf_output_copy(wf_stream_state *stream, wf_bytes data);
-wf_status wf_output_borrow(wf_stream_state *stream, wf_bytes data, void (*release)(void *),
-                           void *context);
 
 /* Queues a buffer that is not empty, and takes it over. */
 void wf_output_push(wf_stream_output *output, wf_buffer *buffer);

@@ -52,10 +52,10 @@ static wf_status commit_borrowed(void *state) {
 
     wf_status status = check_room(&write->wait, &stream);
     if (status != WF_OK) return status;
-    if (write->data.size < WF_OUTPUT_COPY_BYTES) return wf_output_copy(stream, write->data);
 
-    status = wf_output_borrow(stream, write->data, write->release, write->context);
-    if (status == WF_OK) write->release = NULL;
+    status =
+        wf_stream_put_borrowed(write->wait.stream, write->data, write->release, write->context);
+    write->release = NULL;
     return status;
 }
 

@@ -23,6 +23,11 @@ static wf_status commit_idle(void *state) {
     return wf_link_is_listed(&wait->link) ? WF_PENDING : WF_TIMED_OUT;
 }
 
+/* The timer runs from the start, but only a guard that has an `arm` can be woken. */
+static void arm_idle(void *state) {
+    (void)state;
+}
+
 static void release_idle(void *state) {
     idle_wait *wait = state;
     wf_timer_stop(&wait->timer);
@@ -32,6 +37,7 @@ static void release_idle(void *state) {
 static const wf_op_kind idle_kind = {
     .name = "the next request",
     .commit = commit_idle,
+    .arm = arm_idle,
     .release = release_idle,
 };
 

@@ -108,6 +108,10 @@ typedef struct wf_io_system {
     bool (*remove_socket_file)(const wf_address *address, bool only_if_abandoned);
     wf_status (*inherit)(const char *name, wf_descriptor *descriptor);
 
+    /* Optional: wf_os_send_cached(), for a socket whose outbound lane is free. */
+    wf_status (*send_file)(wf_descriptor socket, wf_descriptor file, uint64_t offset, size_t size,
+                           size_t *count);
+
     /* For a descriptor that no command has named. */
     void (*close)(wf_descriptor descriptor);
 

@@ -267,3 +267,20 @@ wf_socket *wf_socket_under(wf_stream stream) {
     void *state = wf_stream_find(stream, &socket_transport);
     return state ? socket_in(state) : NULL;
 }
+
+bool wf_socket_can_send_file(wf_stream handle) {
+    const wf_stream_state *stream = wf_stream_state_of(handle);
+    return stream && stream->transport == &socket_transport && wf_socket_system()->send_file;
+}
+
+wf_status wf_socket_send_file(wf_stream handle, wf_descriptor file, uint64_t offset, size_t size,
+                              size_t *count) {
+    wf_stream_state *stream = wf_stream_state_of(handle);
+    if (!stream || stream->error || stream->half_closed || wf_output_size(stream) > 0)
+        return WF_WOULD_BLOCK;
+
+    /* A file is long output. */
+    wf_socket *socket = socket_in(wf_stream_transport_state(stream));
+    socket->sent_bytes = LONG_OUTPUT_BYTES;
+    return wf_socket_system()->send_file(socket->io.descriptor, file, offset, size, count);
+}

@@ -55,6 +55,13 @@ wf_status wf_descriptor_stream(wf_descriptor descriptor, wf_stream *stream);
 /* The socket under `stream`, through any layers; NULL if there is none. */
 wf_socket *wf_socket_under(wf_stream stream);
 
+/* Whether `stream` is itself a socket, of a system that can send files. */
+bool wf_socket_can_send_file(wf_stream stream);
+
+/* wf_os_send_cached() on such a stream. WF_WOULD_BLOCK unless it is flushed and can be written. */
+wf_status wf_socket_send_file(wf_stream stream, wf_descriptor file, uint64_t offset, size_t size,
+                              size_t *count);
+
 /* Opens a stream socket and applies `options`, which is not NULL. */
 wf_status wf_socket_open(wf_family family, const wf_socket_options *options,
                          wf_descriptor *descriptor);

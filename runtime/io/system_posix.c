@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "io/posix.h"
+#include "os/filesystem.h"
 
 /* getentropy() refuses to give more at once. */
 enum {
@@ -165,6 +166,7 @@ const wf_io_system wf_native_system = {
     .adopt = adopt,
     .remove_socket_file = wf_posix_remove_socket_file,
     .inherit = wf_posix_inherit,
+    .send_file = wf_os_send_cached,
     .close = close_socket,
     .describe = describe,
 };

@@ -51,7 +51,11 @@ void *wf_local_get(const void *key) {
 }
 
 wf_status wf_local_set(const void *key, void *value) {
-    wf_task_extra *extra = wf_task_extend(wf_worker_required()->task);
+    return wf_local_set_for(wf_worker_required()->task, key, value);
+}
+
+wf_status wf_local_set_for(wf_task_node *task, const void *key, void *value) {
+    wf_task_extra *extra = wf_task_extend(task);
     if (!extra) return WF_NO_MEMORY;
 
     wf_local *local = extra->locals;

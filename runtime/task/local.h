@@ -10,6 +10,9 @@ wf_origin *wf_origin_make(const wf_task_node *task);
 /* As wf_task_path(), for any task of this worker. */
 size_t wf_path_of(const wf_task_node *task, uint32_t *steps, size_t capacity);
 
+/* As wf_local_set(), for any task of this worker. */
+wf_status wf_local_set_for(wf_task_node *task, const void *key, void *value);
+
 void wf_locals_free(wf_local *locals);
 
 #endif

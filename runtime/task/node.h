@@ -38,7 +38,8 @@ enum {
     WF_FLAG_RELAYS = 1 << 9,    /* the resources that it gains are its caller's */
     WF_FLAG_ENDING = 1 << 10,   /* its body is over */
     WF_FLAG_DONE = 1 << 11,
-    WF_FLAG_PROXY = 1 << 12, /* its body may run on another worker */
+    WF_FLAG_PROXY = 1 << 12,   /* its body may run on another worker */
+    WF_FLAG_GROUPED = 1 << 13, /* its waits are members of a group */
 
     /* Guards and resources use the bits of tasks. */
     WF_FLAG_TRIPPED = 1 << 6,

@@ -174,6 +174,14 @@ void wf_resource_give_back(wf_handle handle) {
     resource->flags |= WF_FLAG_RESULT;
 }
 
+void wf_give_back_all(void) {
+    for (wf_node *resource = wf_worker_required()->task->resources; resource;
+         resource = resource->next) {
+        bool is_final = resource->children != NULL;
+        if (!is_final && !(resource->flags & WF_FLAG_CLOSING)) resource->flags |= WF_FLAG_RESULT;
+    }
+}
+
 wf_handle wf_resource_detach(wf_handle handle) {
     wf_worker *worker = wf_worker_required();
     wf_node *resource = find_open(worker, handle);

@@ -13,6 +13,7 @@
 #include "os/interrupt.h"
 #include "os/pages.h"
 #include "stream/buffer_cache.h"
+#include "sync/thread_pool.h"
 #include "task/cancel.h"
 #include "task/config.h"
 #include "task/failure.h"
@@ -238,6 +239,10 @@ static wf_status run(wf_runtime *runtime, const wf_task_type *type, const void *
     }
     runtime->hub = runtime->workers[runtime->thread_count - 1];
 
+    runtime->blocking_pool =
+        wf_thread_pool_make((wf_executor_options){.threads = runtime->config.blocking_threads});
+    if (!runtime->blocking_pool) return wf_fail(WF_NO_MEMORY, "start workers: out of memory");
+
     bool catches = runtime->config.handle_signals;
     if (catches && !wf_interrupt_catch(wf_shutdown_begin, runtime)) {
         return wf_fail(WF_BUSY, "handle signals: another run in this process handles them");
@@ -267,6 +272,7 @@ wf_status wf_run_type(const wf_config *config, const wf_task_type *type, const v
     pthread_cond_init(&runtime.changed, NULL);
     status = run(&runtime, type, frame);
 
+    if (runtime.blocking_pool) wf_thread_pool_let_go(runtime.blocking_pool);
     free_workers(&runtime);
     pthread_cond_destroy(&runtime.changed);
     pthread_mutex_destroy(&runtime.lock);

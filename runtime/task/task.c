@@ -3,6 +3,7 @@
 
 #include <weft/memory.h>
 
+#include "sync/group.h"
 #include "task/ending.h"
 #include "task/failure.h"
 #include "task/local.h"
@@ -162,8 +163,10 @@ void wf_task_run(wf_worker *worker, wf_task_node *task) {
 }
 
 void wf_task_start(wf_worker *worker, wf_task_node *task, bool at_once) {
+    wf_task_node *parent = wf_node_parent(&task->node);
     task->node.flags |= WF_FLAG_STARTED;
-    task->index = ++wf_node_parent(&task->node)->started;
+    task->index = ++parent->started;
+    if (WF_UNLIKELY(wf_task_has(parent, WF_FLAG_GROUPED))) wf_group_inherit(task);
 
     if (WF_UNLIKELY(wf_task_has(task, WF_FLAG_PROXY))) {
         wf_visit_start(worker, task);

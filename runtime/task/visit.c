@@ -20,7 +20,7 @@ struct wf_visit {
     wf_task_node *proxy;
     wf_origin *origin;
     bool portable;
-    bool is_scope;
+    bool is_scope, is_grouped;
     wf_time offered_at;
 
     /* Under the home worker's lock, once offered. */
@@ -72,6 +72,7 @@ static void start_guest(wf_mail *mail) {
     guest->extra->visit = visit;
     guest->extra->origin = visit->origin;
     guest->extra->is_scope = visit->is_scope;
+    if (visit->is_grouped) guest->node.flags |= WF_FLAG_GROUPED;
 }
 
 static void cancel_guest(wf_mail *mail) {
@@ -118,6 +119,7 @@ static void receive_result(wf_mail *mail) {
 
 static bool prepare(wf_visit *visit) {
     visit->is_scope = wf_task_is_scope(visit->proxy);
+    visit->is_grouped = wf_task_has(visit->proxy, WF_FLAG_GROUPED);
     visit->origin = wf_origin_make(visit->proxy);
     return visit->origin != NULL;
 }

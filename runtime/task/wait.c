@@ -1,6 +1,7 @@
 /* The waiter's side of the protocol in primitive.h. */
 #include "task/wait.h"
 
+#include "sync/group.h"
 #include "task/cancel.h"
 #include "task/choice.h"
 #include "task/failure.h"
@@ -242,6 +243,8 @@ static inline wf_status wait_for_constant(wf_worker *worker, wf_task_node *task,
 
 WF_NOINLINE static wf_status wait_for_any_kind(wf_op op) {
     wf_worker *worker = wf_this_worker;
+    if (WF_UNLIKELY(wf_task_has(worker->task, WF_FLAG_GROUPED)))
+        op = wf_group_enrol_wait(worker, op);
 
     if (wf_op_is_constant(op)) {
         return wait_for_constant(worker, worker->task, wf_op_constant_status(op));

@@ -69,6 +69,8 @@ struct wf_runtime {
      * tasks, and has the index after theirs. */
     wf_worker *hub;
 
+    struct wf_thread_pool *blocking_pool;
+
     _Atomic size_t offer_count;
     _Atomic bool shutdown_begun;
     _Atomic int scopes_left; /* main and the service scopes */

@@ -31,6 +31,10 @@ typedef struct wf_resource {
  * that awaits it, through any combinator. Otherwise it is released. */
 #define wf_give_back(resource) wf_resource_give_back((resource).handle)
 
+/* Does so with every resource that this task has now: for a task that runs others on its caller's
+ * behalf, and does not know what they gave back. */
+void wf_give_back_all(void);
+
 /* Has destroy(pointer) called when this task ends. `resource` may be NULL. If there is no memory
  * to record that, it is called at once, and the result is WF_NO_MEMORY. */
 wf_status wf_own(void *pointer, void (*destroy)(void *), wf_resource *resource);

@@ -1,0 +1,103 @@
+/* Using what the kernel has cached of a file, without the risk of waiting for a disk. Only Linux
+ * can promise that; elsewhere every file operation takes the blocking pool. */
+#include "os/filesystem.h"
+
+#ifdef __linux__
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "os/call_posix.h"
+
+/* The kernel reads ahead, and evicts, in runs of about this size. */
+#define PROBE_STRIDE_BYTES ((size_t)128 * 1024)
+
+wf_status wf_os_open_beneath_cached(wf_descriptor root, const char *path, wf_descriptor *file) {
+    struct open_how how = {
+        .flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+        .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS | RESOLVE_CACHED,
+    };
+    long opened = syscall(SYS_openat2, (int)root, *path ? path : ".", &how, sizeof how);
+    if (opened < 0) return errno == ENOENT ? wf_os_failure(errno) : WF_WOULD_BLOCK;
+
+    *file = opened;
+    return WF_OK;
+}
+
+/* Such a file system has no disk, and yet may not know RWF_NOWAIT. */
+static bool is_in_memory(wf_descriptor file) {
+    struct statfs system;
+    return fstatfs((int)file, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+static ssize_t read_without_waiting(wf_descriptor file, uint64_t offset, void *buffer,
+                                    size_t size) {
+    struct iovec vector = {buffer, size};
+    return preadv2((int)file, &vector, 1, (off_t)offset, RWF_NOWAIT);
+}
+
+wf_status wf_os_read_cached(wf_descriptor file, uint64_t offset, void *buffer, size_t size,
+                            size_t *count) {
+    ssize_t result = read_without_waiting(file, offset, buffer, size);
+    if (result < 0 && errno == EOPNOTSUPP && is_in_memory(file))
+        return wf_os_read_at(file, offset, buffer, size, count);
+    if (result < 0) return WF_WOULD_BLOCK;
+
+    *count = (size_t)result;
+    return WF_OK;
+}
+
+/* sendfile() cannot be told not to wait for the disk, so the range is sampled first. */
+static bool looks_cached(wf_descriptor file, uint64_t offset, size_t size) {
+    for (size_t place = 0;; place += PROBE_STRIDE_BYTES) {
+        bool is_last = place >= size - 1;
+
+        char byte;
+        ssize_t result =
+            read_without_waiting(file, offset + (is_last ? size - 1 : place), &byte, 1);
+        if (result != 1) return result < 0 && errno == EOPNOTSUPP && is_in_memory(file);
+        if (is_last) return true;
+    }
+}
+
+wf_status wf_os_send_cached(wf_descriptor socket, wf_descriptor file, uint64_t offset, size_t size,
+                            size_t *count) {
+    if (!looks_cached(file, offset, size)) return WF_WOULD_BLOCK;
+
+    sigset_t mask;
+    off_t position = (off_t)offset;
+    wf_sigpipe_hold(&mask);
+    ssize_t result = sendfile((int)socket, (int)file, &position, size);
+    wf_sigpipe_drop(&mask, result != (ssize_t)size);
+
+    if (result <= 0) return result < 0 && errno == EAGAIN ? WF_BUSY : WF_WOULD_BLOCK;
+    *count = (size_t)result;
+    return WF_OK;
+}
+
+#else
+
+wf_status wf_os_open_beneath_cached(wf_descriptor root, const char *path, wf_descriptor *file) {
+    (void)root, (void)path, (void)file;
+    return WF_WOULD_BLOCK;
+}
+
+wf_status wf_os_read_cached(wf_descriptor file, uint64_t offset, void *buffer, size_t size,
+                            size_t *count) {
+    (void)file, (void)offset, (void)buffer, (void)size, (void)count;
+    return WF_WOULD_BLOCK;
+}
+
+wf_status wf_os_send_cached(wf_descriptor socket, wf_descriptor file, uint64_t offset, size_t size,
+                            size_t *count) {
+    (void)socket, (void)file, (void)offset, (void)size, (void)count;
+    return WF_WOULD_BLOCK;
+}
+
+#endif

@@ -1,0 +1,233 @@
+/* Drives c-ares through the readiness of its sockets. */
+#include "dns/channel.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <weft/descriptor.h>
+#include <weft/memory.h>
+#include <weft/resource.h>
+
+#include "dns/reply.h"
+
+enum {
+    /* A socket to read for each server and transport, and one to write while TCP connects. */
+    MOST_INTERESTS = 48,
+
+    /* A lookup's time is divided by this for the first try, and c-ares doubles it from there. */
+    FIRST_TRY_DIVISOR = 7,
+    TRIES = 3,
+
+    /* The largest reply that is unlikely to be fragmented. */
+    UDP_REPLY_BYTES = 1232,
+
+    CLASS_INTERNET = 1,
+    TYPE_TXT = 16,
+    TYPE_SRV = 33
+};
+
+typedef struct interest {
+    ares_socket_t socket;
+    bool writing;
+} interest;
+
+struct wf_dns_channel {
+    ares_channel ares;
+    interest interests[MOST_INTERESTS];
+    size_t interest_count;
+};
+
+/* ---- Opening ---- */
+
+static void add_interest(wf_dns_channel *channel, ares_socket_t socket, bool writing) {
+    if (channel->interest_count == MOST_INTERESTS) return;
+    channel->interests[channel->interest_count++] = (interest){socket, writing};
+}
+
+static void on_socket_state(void *context, ares_socket_t socket, int reading, int writing) {
+    wf_dns_channel *channel = context;
+
+    for (size_t index = channel->interest_count; index-- > 0;) {
+        if (channel->interests[index].socket != socket) continue;
+        channel->interests[index] = channel->interests[--channel->interest_count];
+    }
+
+    if (reading) add_interest(channel, socket, false);
+    if (writing) add_interest(channel, socket, true);
+}
+
+static void start_library(void) {
+    ares_library_init(ARES_LIB_INIT_ALL);
+}
+
+static int first_try_milliseconds(wf_duration timeout) {
+    wf_duration share = timeout / FIRST_TRY_DIVISOR / WF_MILLIS(1) + 1;
+    return share < 5000 ? (int)share : 5000;
+}
+
+static int start_channel(wf_dns_channel *channel, const wf_dns_settings *settings) {
+    char *domains[WF_MOST_SEARCH_DOMAINS];
+    for (int index = 0; index < settings->search_count; index++)
+        domains[index] = (char *)settings->search[index];
+
+    /* The hosts file and aliases are left out, because c-ares would read them on the worker. */
+    struct ares_options options = {
+        .flags = ARES_FLAG_EDNS | ARES_FLAG_NOALIASES,
+        .lookups = (char *)"b",
+        .ednspsz = UDP_REPLY_BYTES,
+        .timeout = first_try_milliseconds(settings->timeout),
+        .tries = TRIES,
+        .udp_port = settings->port,
+        .tcp_port = settings->port,
+        .resolvconf_path = (char *)settings->resolv_conf,
+        .sock_state_cb = on_socket_state,
+        .sock_state_cb_data = channel,
+        .domains = domains,
+        .ndomains = settings->search_count,
+    };
+    int given = ARES_OPT_FLAGS | ARES_OPT_LOOKUPS | ARES_OPT_EDNSPSZ | ARES_OPT_TIMEOUTMS |
+                ARES_OPT_TRIES | ARES_OPT_UDP_PORT | ARES_OPT_TCP_PORT | ARES_OPT_RESOLVCONF |
+                ARES_OPT_SOCK_STATE_CB;
+
+    if (settings->search_count > 0) given |= ARES_OPT_DOMAINS;
+    if (settings->overrides_search && settings->search_count == 0) {
+        options.flags |= ARES_FLAG_NOSEARCH;
+    }
+
+    /* Later versions have a cache, which would keep a missing name for up to an hour. Giving the
+     * option as zero turns it off. */
+#ifdef ARES_OPT_QUERY_CACHE
+    given |= ARES_OPT_QUERY_CACHE;
+#endif
+
+    int code = ares_init_options(&channel->ares, &options, given);
+    if (code != ARES_SUCCESS || settings->servers[0] == '\0') return code;
+    return ares_set_servers_ports_csv(channel->ares, settings->servers);
+}
+
+wf_status wf_dns_channel_open(const wf_dns_settings *settings, wf_dns_channel **channel) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_library);
+
+    wf_dns_channel *made = wf_alloc_shared(sizeof *made);
+    if (!made) return wf_reply_failure(ARES_ENOMEM);
+
+    *made = (wf_dns_channel){0};
+    int code = start_channel(made, settings);
+    if (code != ARES_SUCCESS) {
+        wf_dns_channel_close(made);
+        return wf_reply_failure(code);
+    }
+
+    *channel = made;
+    return WF_OK;
+}
+
+void wf_dns_channel_close(wf_dns_channel *channel) {
+    if (channel->ares) ares_destroy(channel->ares);
+    free(channel);
+}
+
+/* ---- Asking ---- */
+
+/* Its callbacks run inside the asking task's own calls to c-ares, so wf_fail() reaches that task.
+ */
+typedef struct query {
+    wf_dns_channel *channel;
+    const wf_question *question;
+    wf_answer **answer;
+    wf_status status;
+} query;
+
+static void on_addresses(void *context, int code, int timeouts, struct ares_addrinfo *info) {
+    (void)timeouts;
+    query *self = context;
+
+    if (code == ARES_SUCCESS) {
+        self->status = wf_reply_read_addresses(self->question, info, self->answer);
+    } else if (code != ARES_ECANCELLED) {
+        self->status = wf_reply_failure(code);
+    }
+    if (info) ares_freeaddrinfo(info);
+}
+
+static void on_records(void *context, int code, int timeouts, unsigned char *message, int size) {
+    (void)timeouts;
+    query *self = context;
+
+    if (code == ARES_SUCCESS) {
+        self->status = wf_reply_read_records(self->question, message, size, self->answer);
+    } else if (code != ARES_ECANCELLED) {
+        self->status = wf_reply_failure(code);
+    }
+}
+
+static void send_query(query *self) {
+    const wf_question *question = self->question;
+    ares_channel ares = self->channel->ares;
+    self->status = WF_PENDING;
+
+    if (!wf_question_wants_addresses(question)) {
+        int type = question->type == WF_ASK_SRV ? TYPE_SRV : TYPE_TXT;
+        ares_search(ares, question->name, CLASS_INTERNET, type, on_records, self);
+        return;
+    }
+
+    /* Sorting would connect a socket to each address. */
+    struct ares_addrinfo_hints hints = {.ai_flags = ARES_AI_NOSORT, .ai_family = AF_UNSPEC};
+    if (question->type == WF_ASK_IPV4) hints.ai_family = AF_INET;
+    if (question->type == WF_ASK_IPV6) hints.ai_family = AF_INET6;
+    ares_getaddrinfo(ares, question->name, NULL, &hints, on_addresses, self);
+}
+
+static void cancel_query(void *context) {
+    const query *self = context;
+    if (self->status == WF_PENDING) ares_cancel(self->channel->ares);
+}
+
+/* Ready with the index of an interest, or with their count when c-ares has a timeout to handle. */
+static wf_op next_event(const wf_dns_channel *channel, int *winner) {
+    wf_op parts[MOST_INTERESTS + 1];
+    uint32_t mark = wf_op_mark();
+    size_t count = 0;
+
+    for (; count < channel->interest_count; count++) {
+        const interest *each = &channel->interests[count];
+        parts[count] = each->writing ? wf_descriptor_writable((wf_descriptor)each->socket)
+                                     : wf_descriptor_readable((wf_descriptor)each->socket);
+    }
+
+    struct timeval longest = {.tv_sec = 1}, room;
+    const struct timeval *delay = ares_timeout(channel->ares, &longest, &room);
+    parts[count++] = wf_sleep(WF_SECONDS(delay->tv_sec) + WF_MICROS(delay->tv_usec));
+
+    return wf_first_fair_of(winner, mark, parts, count);
+}
+
+static void handle_event(wf_dns_channel *channel, size_t winner) {
+    interest ready = {.socket = ARES_SOCKET_BAD};
+    if (winner < channel->interest_count) ready = channel->interests[winner];
+
+    ares_process_fd(channel->ares, ready.writing ? ARES_SOCKET_BAD : ready.socket,
+                    ready.writing ? ready.socket : ARES_SOCKET_BAD);
+}
+
+WF_TASK(ask_name_servers, {
+    query query;
+    int winner;
+}) {
+    WF_TRY(wf_own(&self->query, cancel_query, NULL));
+    send_query(&self->query);
+
+    while (self->query.status == WF_PENDING) {
+        WF_TRY(next_event(self->query.channel, &self->winner));
+        handle_event(self->query.channel, (size_t)self->winner);
+    }
+    WF_RETURN(self->query.status);
+}
+WF_END;
+
+wf_op wf_dns_channel_ask(wf_dns_channel *channel, const wf_question *question, wf_answer **answer) {
+    return wf_call(ask_name_servers, .query = {channel, question, answer, WF_OK});
+}

@@ -1,0 +1,21 @@
+/* Splits a list or a line into words. */
+#ifndef WF_DNS_WORDS_H
+#define WF_DNS_WORDS_H
+
+#include <weft/base.h>
+
+/* Takes the next word from the front of `*text`; it is empty if there is none left. */
+static inline wf_bytes wf_take_word(wf_bytes *text, const char *separators) {
+    const char *start = text->data, *end = text->data + text->size;
+    while (start < end && strchr(separators, *start))
+        start++;
+
+    const char *stop = start;
+    while (stop < end && !strchr(separators, *stop))
+        stop++;
+
+    *text = (wf_bytes){stop, (size_t)(end - stop)};
+    return (wf_bytes){start, (size_t)(stop - start)};
+}
+
+#endif

@@ -197,10 +197,11 @@ wf_status wf_broadcast_publish_parts(wf_broadcast broadcast, const wf_bytes *par
         return wf_fail(WF_NO_MEMORY, "publish %zu bytes to a broadcast: out of memory", size);
 
     status = lock_to_publish(broadcast, size, &state);
-    if (state)
+    if (state) {
         append_and_unlock(state, news);
-    else
+    } else {
         wf_publication_release(news);
+    }
     return status;
 }
 

@@ -41,8 +41,8 @@ typedef enum direction {
 
 /* Most items are a pointer or a number, for which a call of memcpy would cost more than the rest of
  * the send. */
-static inline void copy_item(void *to, const void *from, size_t size) {
-    if (size == sizeof(uint64_t))
+static WF_ALWAYS_INLINE void copy_item(void *to, const void *from, size_t size) {
+    if (WF_LIKELY(size == sizeof(uint64_t)))
         memcpy(to, from, sizeof(uint64_t));
     else if (size == sizeof(uint32_t))
         memcpy(to, from, sizeof(uint32_t));

@@ -1,7 +1,7 @@
 /* The line of waiters that channels, broadcasts, semaphores and pools share. */
 #include "sync/wait_queue.h"
 
-#include "task/worker.h"
+#include "task/lock.h"
 
 static wf_queued *waiter_of(wf_link *link) {
     return WF_CONTAINER_OF(link, wf_queued, link);
@@ -34,21 +34,27 @@ bool wf_wait_queue_has_partner(const wf_wait_queue *queue) {
     return false;
 }
 
+WF_NOINLINE static void wake_thread(wf_queued *waiter) {
+    wf_latch_set(waiter->latch);
+}
+
 void wf_wait_queue_wake_all(wf_wait_queue *queue) {
     for (wf_link *link; (link = wf_list_pop(&queue->waiters));) {
         wf_queued *waiter = waiter_of(link);
-        if (waiter->latch)
-            wf_latch_set(waiter->latch);
-        else
+        if (waiter->latch) {
+            wake_thread(waiter);
+        } else {
             wf_op_wake(waiter);
+        }
     }
 }
 
 void wf_queued_deliver(wf_queued *waiter) {
-    if (waiter->latch)
-        wf_latch_set(waiter->latch);
-    else
+    if (waiter->latch) {
+        wake_thread(waiter);
+    } else {
         wf_op_deliver(waiter);
+    }
 }
 
 void wf_wait_queue_join(wf_wait_queue *queue, wf_queued *waiter) {
@@ -57,7 +63,7 @@ void wf_wait_queue_join(wf_wait_queue *queue, wf_queued *waiter) {
     wf_list_append(&queue->waiters, &waiter->link);
 }
 
-static void leave(wf_queued *waiter) {
+WF_NOINLINE static void leave(wf_queued *waiter) {
     void *source = wf_resource_lock(waiter->source, waiter->kind);
     if (!source) return;
 
@@ -79,7 +85,7 @@ void wf_queued_arm(wf_queued *waiter, void *source, wf_wait_queue *queue) {
     if (waiter->external) wf_this_worker->external_waits++;
 
     wf_wait_queue_join(queue, waiter);
-    wf_resource_unlock(source);
+    wf_handle_unlock(waiter->source);
 }
 
 void wf_queued_withdraw(void *state) {

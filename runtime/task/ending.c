@@ -17,7 +17,7 @@ static void fail(wf_worker *worker, wf_task_node *task, wf_status status) {
     task->node.flags |= WF_FLAG_CANCELLED;
 }
 
-static void discard_operations(wf_worker *worker, wf_task_node *task) {
+WF_NOINLINE static void discard_operations(wf_worker *worker, wf_task_node *task) {
     for (wf_node *child = task->node.children; child;) {
         bool ends_by_itself =
             child->role == WF_ROLE_TASK && (child->flags & (WF_FLAG_SPAWNED | WF_FLAG_DOOMED));

@@ -9,7 +9,7 @@
 
 /* Fails if the generation has passed. Acquire: the holder sees what the last one wrote. */
 static inline bool wf_node_try_lock(wf_node *node, uint32_t generation) {
-    return atomic_load_explicit(&node->generation, memory_order_relaxed) == generation &&
+    return WF_LIKELY(atomic_load_explicit(&node->generation, memory_order_relaxed) == generation) &&
            atomic_compare_exchange_strong_explicit(&node->generation, &generation,
                                                    generation | WF_GENERATION_LOCK,
                                                    memory_order_acquire, memory_order_relaxed);

@@ -37,8 +37,8 @@ wf_task_node *wf_spawn_top(wf_worker *worker, const wf_task_type *type, const vo
 }
 
 /* Takes over `failure`, which may be NULL. */
-static void report(wf_worker *worker, wf_task_node *parent, const char *name, uint32_t index,
-                   wf_status status, wf_failure *failure) {
+WF_NOINLINE static void report(wf_worker *worker, wf_task_node *parent, const char *name,
+                               uint32_t index, wf_status status, wf_failure *failure) {
     if (!wf_task_is_scope(parent)) {
         /* A peer that goes away or falls silent is routine for a server. */
         bool routine = status == WF_RESET || status == WF_TIMED_OUT;
@@ -98,7 +98,7 @@ void wf_spawn_settle(wf_task_node *task) {
 }
 
 /* A task that has not started is spawned as it is; anything else, inside a relay. */
-static wf_task_node *as_task(wf_worker *worker, wf_op op) {
+static inline wf_task_node *as_task(wf_worker *worker, wf_op op) {
     if (!op.handle.node && wf_op_constant_status(op) == WF_NO_MEMORY) return NULL;
 
     wf_node *node = wf_op_take(worker, op);
@@ -112,7 +112,7 @@ static wf_task_node *as_task(wf_worker *worker, wf_op op) {
     return relay;
 }
 
-static wf_task spawn(wf_worker *worker, wf_task_node *parent, wf_op op) {
+static WF_ALWAYS_INLINE wf_task spawn(wf_worker *worker, wf_task_node *parent, wf_op op) {
     wf_task_node *child = as_task(worker, op);
     if (WF_UNLIKELY(!child)) {
         report(worker, parent, "creation", ++parent->started, WF_NO_MEMORY, NULL);

@@ -15,6 +15,7 @@
 
 enum {
     FRAME_ALIGNMENT = 16,
+    MOST_WORDS_COPIED_INLINE = 4,
 
     /* Deeper calls go through the run queue, so recursion cannot exhaust the thread's stack. */
     MOST_NESTED_CALLS = 32
@@ -22,8 +23,20 @@ enum {
 
 _Static_assert(sizeof(wf_task_node) % FRAME_ALIGNMENT == 8, "the heap aligns what follows this");
 
-wf_task_node *wf_task_make(wf_worker *worker, wf_task_node *parent, const wf_task_type *type,
-                           const void *frame) {
+/* Most frames are a few words, for which a call of memcpy costs more than the copy. Word by word,
+ * it also reads the frame as the caller has just written it, which does not stall. */
+static inline void copy_frame(char *to, const char *from, size_t size) {
+    if (size > MOST_WORDS_COPIED_INLINE * sizeof(void *) || size % sizeof(void *) != 0) {
+        memcpy(to, from, size);
+        return;
+    }
+
+    for (size_t offset = 0; offset < size; offset += sizeof(void *))
+        memcpy(to + offset, from + offset, sizeof(void *));
+}
+
+static WF_ALWAYS_INLINE wf_task_node *make(wf_worker *worker, wf_task_node *parent,
+                                           const wf_task_type *type, const void *frame) {
     size_t size = sizeof(wf_task_node) + type->frame_size;
     if (WF_UNLIKELY(type->frame_alignment >= FRAME_ALIGNMENT)) {
         if (type->frame_alignment > FRAME_ALIGNMENT) {
@@ -38,10 +51,15 @@ wf_task_node *wf_task_make(wf_worker *worker, wf_task_node *parent, const wf_tas
     task->node.type = type;
     task->node.owner = NULL;
     memset(&task->resources, 0, sizeof *task - offsetof(wf_task_node, resources));
-    memcpy(wf_task_frame(task), frame, type->frame_size);
+    copy_frame(wf_task_frame(task), frame, type->frame_size);
     if (parent) wf_node_adopt(&parent->node, &task->node);
     worker->statistics.live.tasks++;
     return task;
+}
+
+wf_task_node *wf_task_make(wf_worker *worker, wf_task_node *parent, const wf_task_type *type,
+                           const void *frame) {
+    return make(worker, parent, type, frame);
 }
 
 wf_task_node *wf_task_copy(wf_worker *worker, wf_task_node *parent, const wf_task_type *type,
@@ -74,7 +92,7 @@ wf_op wf_call_type(const wf_task_type *type, const void *frame) {
     wf_worker *worker = wf_worker_required();
     check_arguments(worker, type, frame);
 
-    wf_task_node *task = wf_task_make(worker, worker->task, type, frame);
+    wf_task_node *task = make(worker, worker->task, type, frame);
     return task ? wf_op_of(worker, &task->node) : wf_op_constant(WF_NO_MEMORY);
 }
 
@@ -98,7 +116,7 @@ wf_task_extra *wf_task_extend(wf_task_node *task) {
     return extra;
 }
 
-WF_NOINLINE static void free_extra(wf_task_extra *extra) {
+static void free_extra(wf_task_extra *extra) {
     wf_failure_free(extra->failure);
     wf_failure_free(extra->child_failure);
     wf_locals_free(extra->locals);
@@ -107,10 +125,14 @@ WF_NOINLINE static void free_extra(wf_task_extra *extra) {
     wf_free(extra, sizeof *extra);
 }
 
-void wf_task_free(wf_worker *worker, wf_task_node *task) {
+WF_NOINLINE static void free_belongings(wf_worker *worker, wf_task_node *task) {
     while (task->resources)
         wf_resource_release(worker, task->resources->previous, false);
     if (task->extra) free_extra(task->extra);
+}
+
+void wf_task_free(wf_worker *worker, wf_task_node *task) {
+    if (task->resources || task->extra) free_belongings(worker, task);
 
     if (task->node.owner) wf_node_disown(&task->node);
     wf_node_free(&task->node);

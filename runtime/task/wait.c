@@ -59,7 +59,7 @@ static void arm(wf_worker *worker, wf_node *node) {
         arm(worker, part);
 }
 
-static inline void withdraw_one(wf_worker *worker, wf_node *node) {
+static WF_ALWAYS_INLINE void withdraw_one(wf_worker *worker, wf_node *node) {
     if (!(node->flags & WF_FLAG_ARMED)) return;
 
     node->flags &= ~WF_FLAG_ARMED;
@@ -86,7 +86,8 @@ void wf_wait_interrupt(wf_worker *worker, wf_task_node *task) {
     wf_task_wake(worker, task);
 }
 
-static inline wf_status resolve_primitive(wf_worker *worker, wf_node *node, bool claimed) {
+static WF_ALWAYS_INLINE wf_status resolve_primitive(wf_worker *worker, wf_node *node,
+                                                    bool claimed) {
     if (WF_UNLIKELY(claimed || (node->flags & WF_FLAG_CANCELLED)) &&
         wf_node_signal(node) != WF_SIGNAL_CLAIMED) {
         if (claimed) return WF_PENDING;
@@ -262,7 +263,7 @@ wf_status wf_wait(wf_op op) {
     bool is_simple = wf_op_is_own(worker, op) && node->role == WF_ROLE_PRIMITIVE &&
                      node->flags == 0 && !node->kind->start &&
                      !wf_task_has(task, WF_FLAG_CANCELLED) && worker->budget > 0;
-    if (!is_simple) return wait_for_any_kind(op);
+    if (WF_UNLIKELY(!is_simple)) return wait_for_any_kind(op);
 
     worker->budget--;
     node->flags = WF_FLAG_STARTED;

@@ -1,7 +1,7 @@
 /* The source's side of the protocol in primitive.h. All but the waiter lists work on any thread. */
 #include "task/task.h"
 
-static void schedule(wf_task_node *task) {
+static inline void schedule(wf_task_node *task) {
     wf_worker *home = wf_node_worker(&task->node);
 
     if (home == wf_this_worker) {

@@ -262,7 +262,7 @@ wf_status wf_wait(wf_op op) {
 
     bool is_simple = wf_op_is_own(worker, op) && node->role == WF_ROLE_PRIMITIVE &&
                      node->flags == 0 && !node->kind->start &&
-                     !wf_task_has(task, WF_FLAG_CANCELLED) && worker->budget > 0;
+                     !wf_task_has(task, WF_FLAG_CANCELLED | WF_FLAG_GROUPED) && worker->budget > 0;
     if (WF_UNLIKELY(!is_simple)) return wait_for_any_kind(op);
 
     worker->budget--;

@@ -77,7 +77,7 @@ WF_TASK(a_race_takes_from_senders_on_other_workers_in_order, {
 WF_END;
 TASK_TEST_ON_ONE_AND_FOUR(a_race_takes_from_senders_on_other_workers_in_order)
 
-WF_TASK(pause_once, { int unused; }) {
+WF_TASK(pause_once, {}) {
     WF_TRY(wf_pause());
 }
 WF_END;
@@ -85,7 +85,7 @@ WF_END;
 /* Now and then a timer or a join, which wakes the race while a partner is about to claim it. */
 static wf_op distraction(unsigned round) {
     if (round % 5 == 0) return wf_sleep(WF_MICROS(round % 40));
-    if (round % 7 == 0) return wf_call(pause_once, 0);
+    if (round % 7 == 0) return wf_call(pause_once);
     return wf_never();
 }
 

@@ -1,33 +1,13 @@
 /* Fails each allocation in turn under channels, locks, pools and their kin. Every run must succeed
  * or report WF_NO_MEMORY, and leave nothing behind. */
+#include "allocation_sweep.h"
 #include "spread.h"
 
-WF_TASK(sweep, {
-    wf_op (*scenario)(void);
-    size_t nth;
-    wf_status status;
-}) {
-    for (self->nth = 1;; self->nth++) {
-        wf_fail_allocation(self->nth);
-        WF_RESULT(self->status, self->scenario());
-        if (wf_fail_allocation(0) > 0) break;
-
-        if (self->status != WF_OK) EXPECT_EQUAL(self->status, WF_NO_MEMORY);
-    }
-
-    EXPECT_EQUAL(self->status, WF_OK);
-    EXPECT(self->nth > 3);
-}
-WF_END;
-
 #define SWEEP_TEST(name)                                           \
-    static wf_op name(void) {                                      \
-        return wf_call(name, .unused = 0);                         \
-    }                                                              \
     static void test_##name##_survive_each_failure(void **state) { \
         (void)state;                                               \
-        RUN_TASK(1, sweep, .scenario = name);                      \
-        RUN_TASK(4, sweep, .scenario = name);                      \
+        SWEEP_ALLOCATIONS(1, name);                                \
+        SWEEP_ALLOCATIONS(4, name);                                \
     }
 
 WF_TASK(receive_number, {
@@ -39,10 +19,7 @@ WF_TASK(receive_number, {
 }
 WF_END;
 
-WF_TASK(channels, {
-    int unused;
-    wf_channel channel;
-}) {
+WF_TASK(channels, { wf_channel channel; }) {
     WF_TRY(wf_channel_open(&(wf_channel_options){.item_size = sizeof(int)}, &self->channel));
     WF_TRY(wf_all(CALL_ON(1, receive_number, .channel = self->channel),
                   wf_channel_send(self->channel, &(int){1})));
@@ -51,7 +28,6 @@ WF_END;
 SWEEP_TEST(channels)
 
 WF_TASK(broadcasts, {
-    int unused;
     wf_broadcast topic;
     wf_subscription subscription;
     wf_bytes message;
@@ -72,7 +48,6 @@ WF_TASK(hold_permit, { wf_semaphore semaphore; }) {
 WF_END;
 
 WF_TASK(semaphores, {
-    int unused;
     wf_semaphore semaphore;
     wf_status status;
 }) {
@@ -87,7 +62,6 @@ WF_END;
 SWEEP_TEST(semaphores)
 
 WF_TASK(values_and_intervals, {
-    int unused;
     wf_shared shared;
     wf_ref ref;
     wf_interval interval;
@@ -121,7 +95,6 @@ WF_TASK(hold_loan, {
 WF_END;
 
 WF_TASK(pools, {
-    int unused;
     wf_pool pool;
     wf_status status;
 }) {
@@ -163,10 +136,7 @@ WF_TASK(join_twice, {
 }
 WF_END;
 
-WF_TASK(single_flights, {
-    int unused;
-    wf_channel mail;
-}) {
+WF_TASK(single_flights, { wf_channel mail; }) {
     WF_TRY(
         wf_channel_open(&(wf_channel_options){.item_size = sizeof(wf_single_flight)}, &self->mail));
     WF_TRY(wf_race(NULL, CALL_ON(1, open_flights, .outbox = self->mail),

@@ -5,7 +5,7 @@
 #   URL=http://HOST:PORT/PATH   measures your own server instead
 #
 # A peer is peers/NAME.c, linked with the pkg-config modules in peer.NAME, or the Rust package
-# peers/NAME/. `make bench-programs` only builds.
+# or Go program in peers/NAME/. GO= names the Go tool. `make bench-programs` only builds.
 
 peer.floor := liburing
 peer.h2o := libh2o-evloop openssl
@@ -14,12 +14,14 @@ BENCH_SUBJECTS := $(filter %/hello %/task-bench,$(EXAMPLES) $(TASK_BENCH))
 C_PEERS := $(patsubst loadtests/peers/%.c,$(BUILD)/peers/%,$(wildcard loadtests/peers/*.c))
 RUST_PEERS := $(patsubst loadtests/peers/%/Cargo.toml,$(BUILD)/peers/%, \
                   $(wildcard loadtests/peers/*/Cargo.toml))
+GO_PEERS := $(patsubst loadtests/peers/%/main.go,$(BUILD)/peers/%,$(wildcard loadtests/peers/*/main.go))
+PEERS := $(C_PEERS) $(RUST_PEERS) $(GO_PEERS)
 
 # With SERVERS, only the peers whose names start with one of them are built.
 comma := ,
 BENCH_SERVERS := $(subst $(comma), ,$(SERVERS))
 BENCH_PROGRAMS := $(if $(filter weft%,$(or $(BENCH_SERVERS),weft)),$(BENCH_SUBJECTS)) \
-                  $(filter $(or $(BENCH_SERVERS:%=$(BUILD)/peers/%%),%),$(C_PEERS) $(RUST_PEERS))
+                  $(filter $(or $(BENCH_SERVERS:%=$(BUILD)/peers/%%),%),$(PEERS))
 
 .PHONY: bench bench-programs bench-packages
 bench: bench-packages $(if $(URL)$(filter list,$(ROWS)),,bench-programs)
@@ -48,3 +50,7 @@ $(RUST_PEERS): $(BUILD)/peers/%: loadtests/peers/%/Cargo.toml | bench-packages
 	$(call say,CARGO) MAKEFLAGS= $(CARGO) build --release \
 	    --manifest-path $(BUILD)/cargo/$*/Cargo.toml --target-dir $(BUILD)/cargo/target
 	@cp $(BUILD)/cargo/target/release/$* $@
+
+GO ?= go
+$(GO_PEERS): $(BUILD)/peers/%: loadtests/peers/%/main.go | bench-packages
+	$(call say,GO) CGO_ENABLED=0 $(GO) build -o $@ $<

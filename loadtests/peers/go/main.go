@@ -1,0 +1,165 @@
+// The workloads of task-bench, on goroutines. Prints one number.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+)
+
+const (
+	rounds     = 2_000_000
+	messages   = 10_000_000
+	spawnBatch = 1000
+	pausers    = 100
+	capacity   = 1024
+	toCancel   = 100_000
+	toPark     = 250_000 // A quarter of the others' crowd, since a million take 2.7 GB.
+)
+
+func nanosecondsEach(start time.Time, count int) float64 {
+	return float64(time.Since(start).Nanoseconds()) / float64(count)
+}
+
+// together runs count goroutines and joins them.
+func together(count int, body func()) {
+	var group sync.WaitGroup
+	group.Add(count)
+	member := func() {
+		body()
+		group.Done()
+	}
+	for i := 0; i < count; i++ {
+		go member()
+	}
+	group.Wait()
+}
+
+func spawn() float64 {
+	start := time.Now()
+	for spawned := 0; spawned < rounds; spawned += spawnBatch {
+		together(spawnBatch, func() {})
+	}
+	return nanosecondsEach(start, rounds)
+}
+
+func yield100() float64 {
+	start := time.Now()
+	together(pausers, func() {
+		for i := 0; i < rounds/pausers; i++ {
+			runtime.Gosched()
+		}
+	})
+	return nanosecondsEach(start, rounds)
+}
+
+func player(in <-chan int, out chan<- int, limit time.Duration) {
+	timer := time.NewTimer(time.Hour)
+	timer.Stop()
+
+	for round := 0; round < rounds; round++ {
+		if limit == 0 {
+			out <- <-in + 1
+			continue
+		}
+
+		timer.Reset(limit)
+		select {
+		case ball := <-in:
+			timer.Stop()
+			out <- ball + 1
+		case <-timer.C:
+			log.Fatal("timed out")
+		}
+	}
+}
+
+func pingpong(limit time.Duration) float64 {
+	there, back := make(chan int, 1), make(chan int, 1)
+
+	start := time.Now()
+	there <- 0
+	go player(there, back, limit)
+	player(back, there, limit)
+	return nanosecondsEach(start, 2*rounds)
+}
+
+func stream(threads int) float64 {
+	runtime.GOMAXPROCS(threads)
+	channel := make(chan int, capacity)
+
+	start := time.Now()
+	go func() {
+		for next := 0; next < messages; next++ {
+			channel <- next
+		}
+		close(channel)
+	}()
+
+	sum := 0
+	for item := range channel {
+		sum += item
+	}
+	if sum != messages*(messages-1)/2 {
+		log.Fatal("wrong sum")
+	}
+	return nanosecondsEach(start, messages)
+}
+
+func residentBytes() float64 {
+	text, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	var mapped, resident int
+	if _, err := fmt.Sscan(string(text), &mapped, &resident); err != nil {
+		log.Fatal(err)
+	}
+	return float64(resident * os.Getpagesize())
+}
+
+// crowd gives the bytes that each of count parked goroutines takes, and the time to end them all.
+func crowd(count int) (bytesEach, milliseconds float64) {
+	scope, cancel := context.WithCancel(context.Background())
+	var parked sync.WaitGroup
+	var start time.Time
+	before := residentBytes()
+
+	parked.Add(count)
+	go func() {
+		parked.Wait()
+		bytesEach = (residentBytes() - before) / float64(count)
+		start = time.Now()
+		cancel()
+	}()
+
+	together(count, func() {
+		parked.Done()
+		<-scope.Done()
+	})
+	return bytesEach, nanosecondsEach(start, 1_000_000)
+}
+
+func main() {
+	benchmarks := map[string]func() float64{
+		"spawn":        spawn,
+		"yield100":     yield100,
+		"pingpong":     func() float64 { return pingpong(0) },
+		"chan":         func() float64 { return stream(1) },
+		"chan_threads": func() float64 { return stream(2) },
+		"timeout":      func() float64 { return pingpong(30*time.Second) - pingpong(0) },
+		"cancel":       func() float64 { _, milliseconds := crowd(toCancel); return milliseconds },
+		"rss":          func() float64 { bytes, _ := crowd(toPark); return bytes },
+	}
+	if len(os.Args) != 2 || benchmarks[os.Args[1]] == nil {
+		log.Fatal("usage: go NAME, as for task-bench")
+	}
+
+	runtime.GOMAXPROCS(1)
+	fmt.Printf("%.3f\n", benchmarks[os.Args[1]]())
+}

@@ -13,7 +13,7 @@ typedef struct wf_os_command {
     char **arguments;
     char **environment;    /* the whole of it */
     const char *directory; /* may be NULL */
-    wf_redirect redirects[WF_STANDARD_STREAMS];
+    wf_redirection redirects[WF_STANDARD_STREAMS];
 } wf_os_command;
 
 typedef struct wf_os_child {

@@ -29,16 +29,16 @@ wf_status wf_entropy(void *bytes, size_t size);
 
 /* ---- Child processes ---- */
 
-typedef enum wf_redirect {
+typedef enum wf_redirection {
     WF_REDIRECT_INHERIT,
     WF_REDIRECT_PIPE,
     WF_REDIRECT_NOTHING, /* empty input, or output that is thrown away */
     WF_REDIRECT_OUTPUT   /* for `errors`: wherever `output` goes */
-} wf_redirect;
+} wf_redirection;
 
 /* The zero value, or NULL, is the default. */
 typedef struct wf_process_options {
-    wf_redirect input, output, errors;
+    wf_redirection input, output, errors;
 
     /* Where it runs. By default in this process's working directory. */
     const char *directory;

@@ -38,14 +38,12 @@ WF_TASK(accept_connections, {
     wf_http_service *service;
     wf_listener listener;
     wf_stream peer;
-    wf_op stop;
     wf_status status;
     int winner;
 }) {
-    self->stop = wf_shutdown_requested();
     for (;;) {
-        WF_AWAIT(self->status,
-                 wf_first(&self->winner, self->stop, wf_accept(self->listener, &self->peer)));
+        WF_AWAIT(self->status, wf_first(&self->winner, wf_shutdown_requested(),
+                                        wf_accept(self->listener, &self->peer)));
 
         if (self->status == WF_NO_MEMORY && !wf_shutting_down()) {
             wf_log_limited(WF_LOG_ERROR, "accept a connection: out of memory");

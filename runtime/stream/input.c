@@ -33,7 +33,7 @@ wf_buffer *wf_input_pop(wf_stream_state *stream) {
 }
 
 void wf_input_take(wf_stream_state *stream, size_t size, wf_buffer *copy) {
-    while (size > 0) {
+    while (size > 0 && stream->input) {
         wf_buffer *first = stream->input->next;
         size_t part = size < first->size ? size : first->size;
         if (copy) wf_buffer_append(copy, first->data, part);

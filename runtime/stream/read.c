@@ -138,7 +138,7 @@ static bool find_delimiter(searching *search, const wf_stream_state *stream) {
                               .input_version = stream->input_version};
     }
 
-    while (at->position < stream->input_size) {
+    while (at->buffer && at->position < stream->input_size) {
         if (at->offset == at->buffer->size) {
             at->buffer = at->buffer->next;
             at->offset = 0;

@@ -28,9 +28,8 @@ static wf_status check_lease(const wf_stream_wait *wait, wf_stream_state **found
 static wf_status check_room(const wf_stream_wait *wait, wf_stream_state **found) {
     wf_status status = check_lease(wait, found);
     if (status == WF_OK) status = wf_output_check(*found);
-    if (status != WF_OK) return status;
 
-    return wf_output_has_room(*found) ? WF_OK : WF_PENDING;
+    return status == WF_OK && !wf_stream_has_room(wait->stream) ? WF_PENDING : status;
 }
 
 static wf_status commit_writable(void *state) {

@@ -260,8 +260,10 @@ wf_status wf_wait(wf_op op) {
     wf_task_node *task = worker->task;
     wf_node *node = op.handle.node;
 
+    /* Tested side by side, `role` and `flags` would be read as one word, together with `signal`,
+     * which another thread may be writing. */
     bool is_simple = wf_op_is_own(worker, op) && node->role == WF_ROLE_PRIMITIVE &&
-                     node->flags == 0 && !node->kind->start &&
+                     !node->kind->start && node->flags == 0 &&
                      !wf_task_has(task, WF_FLAG_CANCELLED | WF_FLAG_GROUPED) && worker->budget > 0;
     if (WF_UNLIKELY(!is_simple)) return wait_for_any_kind(op);
 

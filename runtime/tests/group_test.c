@@ -226,6 +226,8 @@ WF_TASK(cancel_descendants, {
 
     wf_close(wf_current_group());
     EXPECT_RESULT(WF_CLOSED, wf_sleep(0));
+    EXPECT_RESULT(WF_CLOSED, wf_children());
+    EXPECT_RESULT(WF_CLOSED, wf_never());
 }
 WF_END;
 

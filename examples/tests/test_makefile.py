@@ -1,7 +1,6 @@
 """What the Makefile promises, on a copy of it with a few tiny sources."""
 
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -10,10 +9,10 @@ from testing import LAYERS, ROOT
 
 @pytest.fixture
 def tree(tmp_path):
-    shutil.copytree(ROOT / ".ci/make", tmp_path / ".ci/make")
-    fragments = [f"{layer}/layer.mk" for layer in LAYERS]
-    for name in ["Makefile", "examples/programs.mk", "loadtests/bench.mk", *fragments]:
-        write(tmp_path / name, (ROOT / name).read_text())
+    folders = [".ci", *LAYERS, "examples", "loadtests"]
+    fragments = [path for folder in folders for path in (ROOT / folder).rglob("*.mk")]
+    for path in [ROOT / "Makefile", *fragments]:
+        write(tmp_path / path.relative_to(ROOT), path.read_text())
 
     write(tmp_path / "runtime/include/weft/public.h", "extern int wf_public;")
     write(tmp_path / "runtime/private.h", "extern int wf_private;")

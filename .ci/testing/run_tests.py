@@ -53,7 +53,8 @@ def run_program(path: str, configuration: Configuration, seconds: float) -> Coun
 
 def run_c_tests(paths: list[str], wanted: list[Configuration], seconds: float) -> Counter[str]:
     totals: Counter[str] = Counter()
-    with ThreadPoolExecutor(max_workers=2) as pool:
+    pool = ThreadPoolExecutor(max_workers=2)
+    try:
         runs = {
             each: [pool.submit(run_program, path, each, seconds) for path in paths]
             for each in wanted
@@ -63,6 +64,8 @@ def run_c_tests(paths: list[str], wanted: list[Configuration], seconds: float) -
             counts = sum((future.result() for future in futures), Counter[str]())
             print(f"C tests, {each}: {describe(counts)}", flush=True)
             totals += counts
+    finally:
+        pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not sit out the whole queue.
 
     tests_in_each = totals.total() // len(runs)
     for each in wanted:

@@ -5,7 +5,7 @@
 use std::convert::Infallible;
 use std::{env, io, thread};
 
-use hyper::header::{HeaderValue, CONTENT_TYPE, SERVER};
+use hyper::header::{HeaderValue, CONNECTION, CONTENT_TYPE, SERVER};
 use hyper::server::conn::Http;
 use hyper::service::service_fn;
 use hyper::{Body, Request, Response, StatusCode};
@@ -22,6 +22,11 @@ async fn respond(request: Request<Body>) -> Result<Response<Body>, Infallible> {
     let headers = response.headers_mut();
     headers.insert(SERVER, HeaderValue::from_static("hyper"));
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/plain"));
+
+    // hyper closes when asked to, but does not say so, and wrk would count that as an error.
+    if let Some(wish) = request.headers().get(CONNECTION) {
+        headers.insert(CONNECTION, wish.clone());
+    }
     Ok(response)
 }
 

@@ -116,7 +116,10 @@ static void poll_driver(wf_worker *worker, wf_time now) {
     wf_driver *driver = worker->driver;
     wf_duration timeout = idle_time(worker, now);
     worker->recent = now;
-    if (timeout == 0 && worker->statistics.live.sockets == 0) return;
+
+    /* A simulated clock moves only in the driver. */
+    if (timeout == 0 && worker->statistics.live.sockets == 0 && !worker->runtime->config.simulation)
+        return;
 
     wf_io_event events[EVENTS_PER_POLL];
     size_t count = timeout > 0 ? sleep_for(worker, timeout, events)

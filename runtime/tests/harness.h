@@ -44,11 +44,11 @@
     }
 
 /* The same in a simulation with the default settings. It needs <weft/simulation.h>. */
-#define SIMULATED_TEST(name)                                                              \
-    static void test_##name(void **state) {                                               \
-        (void)state;                                                                      \
-        const wf_config config = {.workers = 1, .simulation = &(wf_simulation){0}};       \
-        assert_int_equal(run_task_with(config, &name##_task, &(name##_frame){0}), WF_OK); \
+#define SIMULATED_TEST(name)                                                          \
+    static void test_##name(void **state) {                                           \
+        (void)state;                                                                  \
+        const wf_config config = {.workers = 1, .simulation = &(wf_simulation){0}};   \
+        assert_int_equal(run_task_with(config, &name##_task, WF_FRAME(name)), WF_OK); \
     }
 
 void run_task(int workers, const wf_task_type *type, const void *frame);

@@ -65,6 +65,14 @@ def test_a_deadlock_prints_every_workers_tasks(misbehave, configuration):
     assert result.stderr.count("waits for race(") == int(configuration.environment["WEFT_WORKERS"])
 
 
+def test_a_simulation_in_which_nothing_can_happen_is_a_deadlock(misbehave):
+    result = misbehave("simulated_deadlock")
+
+    assert result.returncode == 101
+    assert result.stderr.startswith("panic: deadlock")
+    assert "waits for accept" in result.stderr
+
+
 def test_a_failed_main_is_one_line_and_exit_1(misbehave):
     result = misbehave("failure")
     assert (result.returncode, result.stderr) == (1, "error: open settings.json: not found\n")

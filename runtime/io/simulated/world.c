@@ -13,10 +13,8 @@ static wf_packet *packet_of(wf_link *link) {
 }
 
 wf_status wf_world_open(wf_world *world, const wf_simulation *settings) {
-    *world = (wf_world){.settings = *settings,
-                        .now = FIRST_TIME,
-                        .chance = settings->seed,
-                        .entropy = ~settings->seed};
+    *world = (wf_world){.settings = *settings, .now = FIRST_TIME};
+    wf_random_split(wf_random_from_seed(settings->seed), &world->chance, &world->entropy);
     if (settings->least_latency == 0 && settings->most_latency == 0) {
         world->settings.least_latency = WF_MILLIS(1);
         world->settings.most_latency = WF_MILLIS(2);
@@ -40,21 +38,13 @@ void wf_world_close(void) {
     wf_this_world = NULL;
 }
 
-/* SplitMix64, for which every seed is a good one. */
-static uint64_t next_random(uint64_t *state) {
-    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ (bits >> 31);
-}
-
 uint64_t wf_world_choose(uint64_t limit) {
-    return next_random(&wf_this_world->chance) % limit;
+    return wf_random_word(&wf_this_world->chance) % limit;
 }
 
 void wf_world_entropy(void *bytes, size_t size) {
     for (size_t index = 0; index < size; index++)
-        ((uint8_t *)bytes)[index] = (uint8_t)next_random(&wf_this_world->entropy);
+        ((uint8_t *)bytes)[index] = (uint8_t)wf_random_word(&wf_this_world->entropy);
 }
 
 wf_packet *wf_packet_make(void (*arrive)(wf_packet *packet), size_t size) {

@@ -4,6 +4,7 @@
 
 #include <weft/descriptor.h>
 #include <weft/list.h>
+#include <weft/random.h>
 #include <weft/simulation.h>
 
 #include "io/simulated/host.h"
@@ -26,8 +27,8 @@ typedef struct wf_packet {
 typedef struct wf_world {
     wf_simulation settings;
     wf_time now;
-    uint64_t chance;
-    uint64_t entropy;  /* apart from `chance`, so that asking for some changes nothing else */
+    wf_random chance;
+    wf_random entropy; /* apart from `chance`, so that asking for some changes nothing else */
     wf_link in_flight; /* by `due`, and equals in the order of sending */
     wf_hosts hosts;
 

@@ -97,6 +97,15 @@ WF_TASK(deadlock, {}) {
 }
 WF_END;
 
+WF_TASK(simulated_deadlock, {
+    wf_listener listener;
+    wf_stream peer;
+}) {
+    WF_TRY(wf_listener_open(&(wf_address){.family = WF_FAMILY_IPV4}, NULL, &self->listener));
+    WF_TRY(wf_accept(self->listener, &self->peer));
+}
+WF_END;
+
 WF_TASK(failure, {}) {
     WF_RETURN(wf_fail(WF_NOT_FOUND, "open settings.json: not found"));
 }
@@ -146,6 +155,9 @@ int main(int count, char **arguments) {
         return printf("%d\n", wf_cgroup_cores(arguments[2], arguments[3])) < 0;
     }
 #endif
+
+    if (count == 2 && strcmp(arguments[1], "simulated_deadlock") == 0)
+        return wf_main(&(wf_config){.simulation = &(wf_simulation){0}}, simulated_deadlock);
 
     for (size_t index = 0; count == 2 && index < WF_COUNT_OF(scenarios); index++) {
         if (strcmp(arguments[1], scenarios[index]->name) == 0) {

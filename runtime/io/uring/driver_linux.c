@@ -36,8 +36,8 @@ enum {
 
 typedef struct uring_socket {
     _Alignas(TAG_MASK + 1) wf_laned_socket laned;
-    bool cancelling[2]; /* a request to cancel that lane is in the kernel */
-    bool closing;       /* likewise, the request to close */
+    bool cancelling[2]; /* the kernel has been asked to cancel that lane's request */
+    uint8_t unanswered; /* requests to cancel or to close that have not completed */
     bool released;      /* nothing more is to be done to the descriptor */
     bool starved;       /* its receive ended for want of a buffer */
 } uring_socket;
@@ -97,6 +97,7 @@ static void start_lane(uring_driver *driver, uring_socket *socket, wf_direction 
     int descriptor = (int)socket->laned.base.descriptor;
     struct io_uring_sqe *request = add_request(driver, tagged(socket, direction));
     lane->started = true;
+    socket->cancelling[direction] = false;
 
     if (lane->action == WF_IO_SEND) {
         prepare_send(&driver->ring, request, descriptor, socket->laned.buffers);
@@ -121,6 +122,7 @@ static void cancel_lane(uring_driver *driver, uring_socket *socket, wf_direction
     struct io_uring_sqe *request = add_request(driver, tagged(socket, TAG_CANCEL + direction));
     io_uring_prep_cancel64(request, tagged(socket, direction), 0);
     socket->cancelling[direction] = true;
+    socket->unanswered++;
 }
 
 /* A starved socket has bytes waiting. To restart more of those than there are buffers would only
@@ -164,13 +166,13 @@ static void release_descriptor(uring_driver *driver, uring_socket *socket) {
 
     if (socket->laned.abort) wf_posix_attempts.abort(descriptor);
     io_uring_prep_close(add_request(driver, tagged(socket, TAG_CLOSE)), (int)descriptor);
-    socket->closing = true;
+    socket->unanswered++;
 }
 
 /* Gives a released socket its last event, once nothing names it any more. */
 static void end_if_unused(uring_driver *driver, uring_socket *socket, wf_batch *batch) {
-    if (socket->laned.queued || socket->closing || !wf_lanes_are_free(&socket->laned)) return;
-    if (socket->cancelling[WF_INBOUND] || socket->cancelling[WF_OUTBOUND]) return;
+    if (socket->laned.queued || socket->unanswered > 0 || !wf_lanes_are_free(&socket->laned))
+        return;
 
     if (wf_batch_is_full(batch))
         wf_socket_queue_add(&driver->queue, &socket->laned);
@@ -277,12 +279,14 @@ static void complete_lane(uring_driver *driver, uring_socket *socket, wf_directi
         complete_accept(driver, socket, completion, batch);
 }
 
-/* A cancellation can miss a request that is between two attempts, and the lane may by now hold a
- * later command. So if it is still to be cancelled, the next visit tries again. */
-static void complete_cancel(uring_driver *driver, uring_socket *socket, wf_direction direction) {
+/* A cancellation can miss a request that is between two attempts. The next visit tries again. */
+static void complete_cancel(uring_driver *driver, uring_socket *socket, wf_direction direction,
+                            int result) {
+    socket->unanswered--;
+    if (result >= 0 || !socket->laned.lanes[direction].cancelled) return;
+
     socket->cancelling[direction] = false;
-    if (socket->laned.lanes[direction].cancelled)
-        wf_socket_queue_add(&driver->queue, &socket->laned);
+    wf_socket_queue_add(&driver->queue, &socket->laned);
 }
 
 static void complete_bell(uring_driver *driver, const struct io_uring_cqe *completion) {
@@ -307,9 +311,9 @@ static void complete(uring_driver *driver, const struct io_uring_cqe *completion
     if (tag < TAG_CANCEL)
         complete_lane(driver, socket, (wf_direction)tag, completion, batch);
     else if (tag < TAG_CLOSE)
-        complete_cancel(driver, socket, (wf_direction)(tag - TAG_CANCEL));
+        complete_cancel(driver, socket, (wf_direction)(tag - TAG_CANCEL), completion->res);
     else
-        socket->closing = false;
+        socket->unanswered--;
 
     if (socket->released) end_if_unused(driver, socket, batch);
 }

@@ -2,7 +2,7 @@
 #ifndef WF_TESTS_SCRATCH_H
 #define WF_TESTS_SCRATCH_H
 
-#include "harness.h"
+#include "streams.h"
 
 /* Defines `test_NAME`, which runs the task `name` in such a directory, removes that, and asserts
  * that no descriptor has leaked. */
@@ -17,15 +17,12 @@
 void enter_scratch(void);
 void leave_scratch(void);
 
-/* The byte at `offset` of the files that make_numbered_file() makes. It has no short period. */
+/* The byte at `offset` of the files that make_numbered_file() makes. */
 static inline char numbered_byte(uint64_t offset) {
-    return (char)(offset + offset / 251 + offset / 65521);
+    return numbered_bytes(offset, 1).data[0];
 }
 
 /* With `cold`, it asks the system to forget what it has cached of the file. */
 void make_numbered_file(const char *path, size_t size, bool cold);
-
-/* Whether `data` is what such a file has at `offset`. */
-bool is_numbered(wf_bytes data, uint64_t offset);
 
 #endif

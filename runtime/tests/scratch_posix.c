@@ -56,9 +56,3 @@ void make_numbered_file(const char *path, size_t size, bool cold) {
     close(file);
     free(bytes);
 }
-
-bool is_numbered(wf_bytes data, uint64_t offset) {
-    for (size_t index = 0; index < data.size; index++)
-        if (data.data[index] != numbered_byte(offset + index)) return false;
-    return true;
-}

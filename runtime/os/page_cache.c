@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -66,6 +68,11 @@ static bool looks_cached(wf_descriptor file, uint64_t offset, size_t size) {
     }
 }
 
+/* While it is corked, TCP sends only whole segments. Other sockets refuse, which does no harm. */
+static void set_corked(wf_descriptor socket, int is_corked) {
+    setsockopt((int)socket, IPPROTO_TCP, TCP_CORK, &is_corked, sizeof is_corked);
+}
+
 wf_status wf_os_send_cached(wf_descriptor socket, wf_descriptor file, uint64_t offset, size_t size,
                             size_t *count) {
     if (!looks_cached(file, offset, size)) return WF_WOULD_BLOCK;
@@ -73,10 +80,13 @@ wf_status wf_os_send_cached(wf_descriptor socket, wf_descriptor file, uint64_t o
     sigset_t mask;
     off_t position = (off_t)offset;
     wf_sigpipe_hold(&mask);
+    set_corked(socket, true);
     ssize_t result = sendfile((int)socket, (int)file, &position, size);
+    bool is_full = result < 0 && errno == EAGAIN;
+    set_corked(socket, false);
     wf_sigpipe_drop(&mask, result != (ssize_t)size);
 
-    if (result <= 0) return result < 0 && errno == EAGAIN ? WF_BUSY : WF_WOULD_BLOCK;
+    if (result <= 0) return is_full ? WF_BUSY : WF_WOULD_BLOCK;
     *count = (size_t)result;
     return WF_OK;
 }

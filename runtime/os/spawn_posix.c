@@ -53,7 +53,8 @@ static int make_pipe(int ends[2]) {
 }
 
 /* `ends` receives this process's end of a pipe, and then the child's. */
-static int redirect(posix_spawn_file_actions_t *actions, int number, wf_redirection how, int ends[2]) {
+static int redirect(posix_spawn_file_actions_t *actions, int number, wf_redirection how,
+                    int ends[2]) {
     bool is_input = number == STDIN_FILENO;
 
     if (how == WF_REDIRECT_NOTHING)

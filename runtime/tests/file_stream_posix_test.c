@@ -216,7 +216,7 @@ WF_TASK(drain, {
 }
 WF_END;
 
-/* Leaves the send under way, with the socket full. */
+/* The send cannot finish before the trouble comes, since nothing reads. */
 WF_TASK(with_stalled_send, {
     enum {
         TRUNCATE,
@@ -230,7 +230,7 @@ WF_TASK(with_stalled_send, {
     make_numbered_file("file", LARGE, false);
     WF_TRY(prepare(&self->connection, true));
     self->send = wf_start(wf_send_file(self->connection.near, self->connection.file, 0, LARGE));
-    WF_TRY(wf_readable(self->connection.far));
+    WF_TRY(wf_sleep(WF_MILLIS(1)));
 
     if (self->trouble == HANG_UP) wf_abort(self->connection.far);
     if (self->trouble == STALL)

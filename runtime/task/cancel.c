@@ -59,19 +59,23 @@ void wf_cancel_node(wf_worker *worker, wf_node *top) {
     }
 }
 
-void wf_cancel_op(wf_op op) {
+static void cancel_here(wf_handle handle) {
     wf_worker *worker = wf_worker_required();
-    wf_node *node = wf_node_find(worker, op.handle);
+    wf_node *node = wf_node_find(worker, handle);
     if (node) wf_cancel_node(worker, node);
+}
+
+void wf_cancel_op(wf_op op) {
+    cancel_here(op.handle);
 }
 
 wf_status wf_cancel_task(wf_task task) {
     wf_worker *worker = wf_worker_required();
     if (task.handle.node && task.handle.worker != worker->index) {
-        return wf_errand_cancel(worker, task);
+        return wf_errand_send(worker, task.handle, cancel_here);
     }
 
-    wf_cancel_op((wf_op){task.handle});
+    cancel_here(task.handle);
     return WF_OK;
 }
 

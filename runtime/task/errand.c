@@ -1,4 +1,4 @@
-/* Cancelling a task of another worker, and spawning into one. */
+/* Acting on what another worker owns, and spawning into its tasks. */
 #include "task/errand.h"
 
 #include <stdlib.h>
@@ -9,7 +9,8 @@
 
 typedef struct errand {
     wf_mail mail;
-    wf_task target;
+    wf_handle target;
+    void (*act)(wf_handle target);
 
     /* For a spawn. */
     const wf_task_type *type;
@@ -17,18 +18,18 @@ typedef struct errand {
     char frame[];
 } errand;
 
-static void run_cancel(wf_mail *mail) {
+static void run_act(wf_mail *mail) {
     errand *self = WF_CONTAINER_OF(mail, errand, mail);
-    wf_cancel(self->target);
+    self->act(self->target);
     free(self);
 }
 
-wf_status wf_errand_cancel(wf_worker *worker, wf_task task) {
+wf_status wf_errand_send(wf_worker *worker, wf_handle target, void (*act)(wf_handle target)) {
     errand *self = wf_alloc_shared(sizeof *self);
     if (!self) return WF_NO_MEMORY;
 
-    *self = (errand){.mail.deliver = run_cancel, .target = task};
-    wf_mailbox_post(worker->runtime->workers[task.handle.worker], &self->mail);
+    *self = (errand){.mail.deliver = run_act, .target = target, .act = act};
+    wf_mailbox_post(worker->runtime->workers[target.worker], &self->mail);
     return WF_OK;
 }
 
@@ -38,7 +39,8 @@ static void run_spawn(wf_mail *mail) {
 
     wf_task_node *task =
         wf_task_copy(worker, worker->task, self->type, self->frame, self->is_scope);
-    wf_spawn_in(self->target, task ? wf_op_of(worker, &task->node) : wf_op_constant(WF_NO_MEMORY));
+    wf_spawn_in((wf_task){self->target},
+                task ? wf_op_of(worker, &task->node) : wf_op_constant(WF_NO_MEMORY));
     free(self);
 }
 
@@ -48,7 +50,10 @@ wf_status wf_errand_spawn(wf_worker *worker, wf_task parent, wf_op call) {
 
     errand *self = task ? wf_alloc_shared(sizeof *self + task->node.type->frame_size) : NULL;
     if (self) {
-        *self = (errand){{.deliver = run_spawn}, parent, task->node.type, wf_task_is_scope(task)};
+        *self = (errand){.mail.deliver = run_spawn,
+                         .target = parent.handle,
+                         .type = task->node.type,
+                         .is_scope = wf_task_is_scope(task)};
         memcpy(self->frame, wf_task_frame(task), self->type->frame_size);
         wf_mailbox_post(worker->runtime->workers[parent.handle.worker], &self->mail);
     }

@@ -2,6 +2,7 @@
 #include "task/resource.h"
 
 #include "task/cancel.h"
+#include "task/errand.h"
 #include "task/lock.h"
 #include "task/operation.h"
 #include "task/visit.h"
@@ -107,6 +108,18 @@ static wf_node *find_open(const wf_worker *worker, wf_handle handle) {
     return node && !(node->flags & WF_FLAG_CLOSING) ? node : NULL;
 }
 
+/* Leaves the closing of another worker's shared resource to that worker, and says whether it did.
+ * Without the memory to ask, the resource stays open until its owner ends. */
+static bool close_elsewhere(wf_worker *worker, wf_handle handle, void (*close)(wf_handle)) {
+    if (!handle.node || handle.worker == worker->index) return false;
+    if (!wf_node_lock(handle.node, handle.generation)) return true;
+
+    bool shared = handle.node->role == WF_ROLE_RESOURCE && handle.node->resource_kind->shared;
+    wf_node_unlock(handle.node, handle.generation);
+    if (shared) wf_errand_send(worker, handle, close);
+    return shared;
+}
+
 /* The owner can have a child only while it runs. */
 static wf_task_node *closing_parent(wf_worker *worker, const wf_node *resource) {
     wf_task_node *owner = (wf_task_node *)resource->owner;
@@ -118,6 +131,8 @@ static wf_task_node *closing_parent(wf_worker *worker, const wf_node *resource) 
 /* A graceful end that must wait does so in a shielded child, which holds the resource meanwhile. */
 void wf_resource_close(wf_handle handle) {
     wf_worker *worker = wf_worker_required();
+    if (close_elsewhere(worker, handle, wf_resource_close)) return;
+
     wf_node *resource = find_open(worker, handle);
     if (!resource) return;
 
@@ -139,6 +154,8 @@ void wf_resource_close(wf_handle handle) {
 
 void wf_resource_abort(wf_handle handle) {
     wf_worker *worker = wf_worker_required();
+    if (close_elsewhere(worker, handle, wf_resource_abort)) return;
+
     wf_node *resource = find_open(worker, handle);
     if (resource) wf_resource_release(worker, resource, false);
 }

@@ -1,4 +1,4 @@
-/* Shutdown. Each worker hears of it by mail, so waiting for it takes no lock. */
+/* Shutdown. It begins for all workers at once, and mail wakes those that wait for it. */
 #include "task/shutdown.h"
 
 #include <weft/log.h>
@@ -15,7 +15,6 @@ static void hear_of_shutdown(wf_mail *mail) {
     wf_worker *worker = WF_CONTAINER_OF(mail, wf_worker, shutdown_mail);
     wf_runtime *runtime = worker->runtime;
 
-    worker->shutting_down = true;
     wf_waiters_wake(&worker->shutdown_waiters);
 
     if (worker->index == 0) {
@@ -40,18 +39,16 @@ void wf_shutdown_begin(void *context) {
 }
 
 void wf_shutdown(void) {
-    wf_worker *worker = wf_worker_required();
-    worker->shutting_down = true;
-    wf_shutdown_begin(worker->runtime);
+    wf_shutdown_begin(wf_worker_required()->runtime);
 }
 
 bool wf_shutting_down(void) {
-    return wf_worker_required()->shutting_down;
+    return wf_worker_required()->runtime->shutdown_begun;
 }
 
 static wf_status request_commit(void *state) {
     (void)state;
-    return wf_this_worker->shutting_down ? WF_OK : WF_PENDING;
+    return wf_shutting_down() ? WF_OK : WF_PENDING;
 }
 
 static void request_arm(void *state) {

@@ -44,7 +44,6 @@ typedef struct wf_worker {
     wf_task service;
     void **slots;
     size_t slot_count;
-    bool shutting_down;
     wf_link shutdown_waiters;
     wf_mail shutdown_mail, end_service_mail, stop_mail;
     pthread_t thread;
@@ -71,8 +70,8 @@ struct wf_runtime {
 
     struct wf_thread_pool *blocking_pool;
 
-    _Atomic size_t offer_count;
     _Atomic bool shutdown_begun;
+    _Alignas(64) _Atomic size_t offer_count;
     _Atomic int scopes_left; /* main and the service scopes */
     wf_task main;
     wf_status main_status;

@@ -85,6 +85,23 @@ WF_TASK(a_task_can_be_cancelled_from_another_worker, {}) {
 WF_END;
 TASK_TEST(a_task_can_be_cancelled_from_another_worker, 4)
 
+WF_TASK(close_from_afar, { wf_channel channel; }) {
+    wf_close(self->channel);
+    wf_close(self->channel);
+}
+WF_END;
+
+WF_TASK(any_worker_can_close_a_shared_resource, {
+    wf_channel channel;
+    int item;
+}) {
+    WF_TRY(wf_channel_open(&(wf_channel_options){.item_size = sizeof(int)}, &self->channel));
+    wf_spawn_op(wf_on_worker(1, wf_call(close_from_afar, self->channel)));
+    EXPECT_RESULT(WF_CLOSED, wf_channel_receive(self->channel, &self->item));
+}
+WF_END;
+TASK_TEST(any_worker_can_close_a_shared_resource, 4)
+
 WF_TASK(spawn_from_afar, { wf_task scope; }) {
     wf_spawn_in(self->scope, wf_call(fail_here));
 }
@@ -198,6 +215,7 @@ int main(void) {
         cmocka_unit_test(test_a_failure_comes_home_with_its_message),
         cmocka_unit_test(test_cancellation_crosses_workers_and_is_joined),
         cmocka_unit_test(test_a_task_can_be_cancelled_from_another_worker),
+        cmocka_unit_test(test_any_worker_can_close_a_shared_resource),
         cmocka_unit_test(test_any_worker_can_spawn_into_a_scope),
         cmocka_unit_test(test_idle_workers_take_portable_tasks),
         cmocka_unit_test(test_plain_pinned_and_cancelled_tasks_are_never_taken),

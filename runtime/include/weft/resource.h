@@ -15,9 +15,9 @@ typedef struct wf_resource {
     wf_handle handle;
 } wf_resource;
 
-/* Closes now, on the owner's worker, and wakes whatever waits on it with WF_CLOSED. Closing twice
- * does nothing. Bytes that a stream has queued still go out, and the owner waits for that before
- * it ends. */
+/* Closes now, and wakes whatever waits on it with WF_CLOSED. Closing twice does nothing. Bytes that
+ * a stream has queued still go out, and the owner waits for that before it ends. A shared resource
+ * of another worker closes a moment later, when that worker hears of it. */
 #define wf_close(resource) wf_resource_close((resource).handle)
 
 /* Closes as the owner's failure would: a stream drops its queue, and resets its peer. */

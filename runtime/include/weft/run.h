@@ -52,7 +52,7 @@ void wf_shutdown(void);
 /* Ready once a shutdown has begun. */
 WF_MUST_USE wf_op wf_shutdown_requested(void);
 
-/* Whether this worker has heard of a shutdown. */
+/* Whether a shutdown has begun. */
 bool wf_shutting_down(void);
 
 /* The configuration in force, with every default filled in. */

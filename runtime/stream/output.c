@@ -221,8 +221,8 @@ wf_status wf_stream_put_borrowed(wf_stream handle, wf_bytes data, void (*release
     return status;
 }
 
-wf_status wf_stream_reserve(wf_stream handle, size_t size, char **space) {
-    wf_stream_state *stream = wf_stream_state_of(handle);
+static __attribute__((noinline)) wf_status reserve_anew(wf_stream_state *stream, size_t size,
+                                                        char **space) {
     wf_status status = wf_output_check(stream);
     if (WF_UNLIKELY(status != WF_OK)) return status;
 
@@ -240,6 +240,19 @@ wf_status wf_stream_reserve(wf_stream handle, size_t size, char **space) {
     request_drain(output);
     *space = buffer->data + buffer->size;
     return WF_OK;
+}
+
+wf_status wf_stream_reserve(wf_stream handle, size_t size, char **space) {
+    wf_stream_state *stream = wf_stream_state_of(handle);
+    const wf_stream_output *output = stream ? stream->output : NULL;
+
+    /* Writes after the first of a batch find a buffer, and a drain that is already asked for. */
+    if (output && !stream->error && !stream->half_closed && !output->reserved &&
+        wf_link_is_listed(&output->drain.link) && size < wf_buffer_room(output->last)) {
+        *space = output->last->data + output->last->size;
+        return WF_OK;
+    }
+    return reserve_anew(stream, size, space);
 }
 
 void wf_stream_advance(wf_stream handle, size_t size) {

@@ -19,9 +19,10 @@ $(BUILD)/flags: always
 	@mkdir -p $(@D); echo '$(ALL_FLAGS)' | cmp -s - $@ || echo '$(ALL_FLAGS)' > $@
 .PHONY: always
 
-# llhttp is another project's code: our warnings do not apply, and it gains from -O3.
+# llhttp is another project's code: our warnings do not apply, and it gains from -O3. It clears
+# its state for each message, which the C library does faster than gcc's `rep stos`.
 ifdef LLHTTP_SOURCES
-COMPILE_LLHTTP = $(CC) $(CODE) -O3 $(http.cflags) $(CPPFLAGS) $(CFLAGS)
+COMPILE_LLHTTP = $(CC) $(CODE) -O3 -fno-builtin-memset $(http.cflags) $(CPPFLAGS) $(CFLAGS)
 $(BUILD)/obj/llhttp/%.o: $(BUILD)/flags $(wildcard $(LLHTTP_SOURCES)/*.c) | needs-http
 	$(call say,CC) $(COMPILE_LLHTTP) -fPIC -c $(LLHTTP_SOURCES)/$*.c -o $@
 $(BUILD)/lto/llhttp/%.o: $(BUILD)/flags $(wildcard $(LLHTTP_SOURCES)/*.c) | needs-http

@@ -180,7 +180,8 @@ static wf_status judge_unfinished_section(wf_h1_parser *parser) {
 }
 
 /* Succeeds once the whole section is in its `text`. */
-static inline wf_status gather_section(wf_h1_parser *parser, wf_bytes *input) {
+static inline __attribute__((always_inline)) wf_status gather_section(wf_h1_parser *parser,
+                                                                      wf_bytes *input) {
     if (input->size == 0) return WF_WOULD_BLOCK;
 
     wf_bytes taken;

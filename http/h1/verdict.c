@@ -4,11 +4,18 @@
 #include "message/fields.h"
 #include "message/syntax.h"
 
+typedef enum connection_option {
+    CLOSE = 1,
+    KEEP_ALIVE = 2,
+    UPGRADE = 4
+} connection_option;
+
 /* What the fields that concern the engine said. */
 typedef struct findings {
-    wf_bytes host, codings, expectation;
+    const wf_field *host, *codings, *expectation;
     unsigned hosts, coding_fields;
-    bool close, keep_alive, connection_upgrade, upgrade;
+    unsigned options; /* a set of connection_option */
+    bool upgrade;
 } findings;
 
 wf_status wf_h1_refuse(wf_h1_parser *parser, int status, const char *reason) {
@@ -36,7 +43,8 @@ static wf_bytes cut(const char *start, char *end) {
 
 /* Gives the next line, or NULL unless `line` is exactly a name, a colon, a value and CRLF. This is
  * what refuses folded lines, empty names and bare line feeds. */
-static inline char *cut_field(char *text, char *line, wf_h1_field_spans spans, wf_field *field) {
+static inline __attribute__((always_inline)) char *
+cut_field(char *text, char *line, wf_h1_field_spans spans, wf_field *field) {
     char *colon = text + spans.name.end;
     if (line != text + spans.name.start || colon[-1] == ' ') return NULL;
 
@@ -55,33 +63,40 @@ static inline char *cut_field(char *text, char *line, wf_h1_field_spans spans, w
     return next_line;
 }
 
-static void note_connection_options(findings *found, wf_bytes list) {
+static unsigned connection_options(wf_bytes list) {
+    /* What every browser sends. */
+    if (wf_same_bytes(list, WF_LITERAL("keep-alive"))) return KEEP_ALIVE;
+
+    unsigned options = 0;
     wf_bytes option;
     while (wf_http_list_next(&list, &option)) {
-        found->close |= wf_http_same_word(option, WF_LITERAL("close"));
-        found->keep_alive |= wf_http_same_word(option, WF_LITERAL("keep-alive"));
-        found->connection_upgrade |= wf_http_same_word(option, WF_LITERAL("upgrade"));
+        if (wf_http_same_word(option, WF_LITERAL("close"))) options |= CLOSE;
+        if (wf_http_same_word(option, WF_LITERAL("keep-alive"))) options |= KEEP_ALIVE;
+        if (wf_http_same_word(option, WF_LITERAL("upgrade"))) options |= UPGRADE;
     }
+    return options;
 }
 
-static inline void note_field(findings *found, wf_field field) {
-    if (wf_name_is(field.name, WF_LITERAL("host"))) {
-        found->host = field.value;
+static inline __attribute__((always_inline)) void note_field(findings *found,
+                                                             const wf_field *field) {
+    if (wf_name_is(field->name, WF_LITERAL("host"))) {
+        found->host = field;
         found->hosts++;
-    } else if (wf_name_is(field.name, WF_LITERAL("connection"))) {
-        note_connection_options(found, field.value);
-    } else if (wf_name_is(field.name, WF_LITERAL("transfer-encoding"))) {
-        found->codings = field.value;
+    } else if (wf_name_is(field->name, WF_LITERAL("connection"))) {
+        found->options |= connection_options(field->value);
+    } else if (wf_name_is(field->name, WF_LITERAL("transfer-encoding"))) {
+        found->codings = field;
         found->coding_fields++;
-    } else if (wf_name_is(field.name, WF_LITERAL("expect"))) {
-        found->expectation = field.value;
-    } else if (wf_name_is(field.name, WF_LITERAL("upgrade"))) {
+    } else if (wf_name_is(field->name, WF_LITERAL("expect"))) {
+        found->expectation = field;
+    } else if (wf_name_is(field->name, WF_LITERAL("upgrade"))) {
         found->upgrade = true;
     }
 }
 
 /* The fields must fill the section from `line` to the blank line that ends it. */
-static wf_status cut_fields(wf_h1_parser *parser, char *line, wf_fields *fields, findings *found) {
+static inline __attribute__((always_inline)) wf_status
+cut_fields(wf_h1_parser *parser, char *line, wf_fields *fields, findings *found) {
     char *text = parser->section.text;
     size_t count = parser->section.field_count;
     wf_field *items = wf_arena_alloc(parser->arena, count * sizeof *items);
@@ -90,7 +105,7 @@ static wf_status cut_fields(wf_h1_parser *parser, char *line, wf_fields *fields,
     for (size_t i = 0; i < count; i++) {
         line = cut_field(text, line, parser->section.fields[i], &items[i]);
         if (!line) return wf_h1_refuse(parser, 400, "a field is malformed or folded");
-        note_field(found, items[i]);
+        note_field(found, &items[i]);
     }
 
     if (line + 2 != text + parser->section.size || !is_line_end(line)) {
@@ -103,7 +118,8 @@ static wf_status cut_fields(wf_h1_parser *parser, char *line, wf_fields *fields,
 
 /* ---- Framing ---- */
 
-static wf_status judge_codings(wf_h1_parser *parser, wf_head *head, const findings *found) {
+static wf_status judge_codings(wf_h1_parser *parser, wf_head *head, wf_bytes codings,
+                               unsigned field_count) {
     if (head->version == WF_HTTP_1_0) {
         return wf_h1_refuse(parser, 400, "HTTP/1.0 has no Transfer-Encoding");
     }
@@ -113,7 +129,7 @@ static wf_status judge_codings(wf_h1_parser *parser, wf_head *head, const findin
     if (!(parser->llhttp.flags & F_CHUNKED)) {
         return wf_h1_refuse(parser, 400, "Transfer-Encoding does not end in chunked");
     }
-    if (found->coding_fields > 1 || !wf_http_same_word(found->codings, WF_LITERAL("chunked"))) {
+    if (field_count > 1 || !wf_http_same_word(codings, WF_LITERAL("chunked"))) {
         return wf_h1_refuse(parser, 501, "the only transfer coding supported is chunked");
     }
 
@@ -126,8 +142,10 @@ static wf_status judge_codings(wf_h1_parser *parser, wf_head *head, const findin
 
 /* A message that declares no body is left complete, with a length of 0. */
 static inline wf_status judge_framing(wf_h1_parser *parser, wf_head *head, const findings *found) {
-    parser->keep_alive = !found->close && (head->version == WF_HTTP_1_1 || found->keep_alive);
-    if (found->coding_fields > 0) return judge_codings(parser, head, found);
+    parser->keep_alive = !(found->options & CLOSE) &&
+                         (head->version == WF_HTTP_1_1 || (found->options & KEEP_ALIVE));
+    if (found->coding_fields > 0)
+        return judge_codings(parser, head, found->codings->value, found->coding_fields);
 
     uint64_t length = parser->llhttp.content_length;
     if (length > INT64_MAX) return wf_h1_refuse(parser, 413, "Content-Length is too large");
@@ -218,7 +236,7 @@ wf_status wf_h1_judge_request(wf_h1_parser *parser, wf_head *head) {
     }
     if (!line) return wf_h1_refuse(parser, 400, "the request line is malformed");
 
-    findings found = {.host = WF_LITERAL("")};
+    findings found = {0};
     wf_status status = cut_fields(parser, line, &head->fields, &found);
     if (status == WF_OK) status = judge_framing(parser, head, &found);
     if (status != WF_OK) return status;
@@ -228,9 +246,10 @@ wf_status wf_h1_judge_request(wf_h1_parser *parser, wf_head *head) {
         return wf_h1_refuse(parser, 400, "there must be exactly one Host field");
     }
 
-    head->host = found.host;
+    head->host.data = found.host ? found.host->value.data : "";
+    head->host.size = found.host ? found.host->value.size : 0;
     head->expects_continue = false;
-    parser->upgrade = found.upgrade && found.connection_upgrade && current;
+    parser->upgrade = found.upgrade && (found.options & UPGRADE) && current;
 
     char *target = parser->section.text + parser->section.target.start;
     if (*target != '/') status = judge_target(parser, target, head);
@@ -239,8 +258,8 @@ wf_status wf_h1_judge_request(wf_h1_parser *parser, wf_head *head) {
     if (wf_span_of(WF_IN_HOST, head->host.data) != head->host.size) {
         return wf_h1_refuse(parser, 400, "the host is malformed");
     }
-    if (found.expectation.size > 0 && current) {
-        return judge_expectation(parser, head, found.expectation);
+    if (found.expectation && current) {
+        return judge_expectation(parser, head, found.expectation->value);
     }
     return WF_OK;
 }

@@ -2,12 +2,14 @@
 #include "h1/writer.h"
 
 static inline char *write_number(char *out, uint64_t number, unsigned base) {
+    static const char digits[] = "0123456789abcdef";
     char *end = out + 1;
     for (uint64_t rest = number; rest >= base; rest /= base)
         end++;
 
-    for (char *digit = end; digit > out; number /= base)
-        *--digit = "0123456789abcdef"[number % base];
+    for (char *digit = end - 1; digit > out; digit--, number /= base)
+        *digit = digits[number % base];
+    *out = digits[number];
     return end;
 }
 

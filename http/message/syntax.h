@@ -21,10 +21,12 @@ static inline bool wf_character_is(wf_character_class wanted, char character) {
 
 /* How many characters at the start of a C string are of one class. */
 static inline size_t wf_span_of(wf_character_class wanted, const char *text) {
-    const char *end = text;
-    while (wf_character_is(wanted, *end))
-        end++;
-    return (size_t)(end - text);
+    for (size_t size = 0;; size += 4) {
+        if (!wf_character_is(wanted, text[size])) return size;
+        if (!wf_character_is(wanted, text[size + 1])) return size + 1;
+        if (!wf_character_is(wanted, text[size + 2])) return size + 2;
+        if (!wf_character_is(wanted, text[size + 3])) return size + 3;
+    }
 }
 
 static inline bool wf_is_blank(char character) {
@@ -47,19 +49,22 @@ static inline bool wf_same_bytes(wf_bytes left, wf_bytes right) {
     return left.size == right.size && memcmp(left.data, right.data, right.size) == 0;
 }
 
-/* Whether the token `name` is `known`, which has only small letters and hyphens, in any case. With
- * a literal this compiles to a few word-sized comparisons. */
-static inline bool wf_name_is(wf_bytes name, wf_bytes known) {
+static inline uint32_t wf_four_bytes(const char *at) {
+    uint32_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* Whether the token `name` is `known`, in any letter case. That has only letters and hyphens, and
+ * at least four. With a literal this compiles to a few word-sized comparisons. */
+static inline __attribute__((always_inline)) bool wf_name_is(wf_bytes name, wf_bytes known) {
     if (name.size != known.size) return false;
 
-    for (size_t at = 0; at < known.size; at += sizeof(uint64_t)) {
-        size_t size = known.size - at < sizeof(uint64_t) ? known.size - at : sizeof(uint64_t);
-        uint64_t given = 0, wanted = 0;
-        memcpy(&given, name.data + at, size);
-        memcpy(&wanted, known.data + at, size);
-        if ((given ^ wanted) & ~UINT64_C(0x2020202020202020)) return false;
-    }
-    return true;
+    size_t last = known.size - 4;
+    uint32_t difference = wf_four_bytes(name.data + last) ^ wf_four_bytes(known.data + last);
+    for (size_t at = 0; at < last; at += 4)
+        difference |= wf_four_bytes(name.data + at) ^ wf_four_bytes(known.data + at);
+    return (difference & ~UINT32_C(0x20202020)) == 0;
 }
 
 #endif

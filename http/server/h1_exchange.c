@@ -119,7 +119,7 @@ static wf_status send_head(wf_request *request, wf_bytes body, bool last) {
 
     char *out = wf_h1_write_status_line(start, request->reply.status);
     out = write_defaults(request, out);
-    out = wf_h1_write_fields(out, headers);
+    if (headers.count > 0) out = wf_h1_write_fields(out, headers);
     out = write_framing(exchange_of(request), out, last);
     out = wf_h1_write(out, WF_H1_LINE_END);
     if (joined) out = wf_h1_write(out, body);

@@ -51,17 +51,18 @@ static inline wf_status set_path(route_search *search, wf_bytes target) {
     return decode_path(search, (wf_bytes){target.data, strcspn(target.data, "?")});
 }
 
+static const char *next_separator(const route_search *search, const char *at) {
+    const char *next = memchr(at + 1, search->separator, (size_t)(search->end - at - 1));
+    return next ? next : search->end;
+}
+
 /* Follows the path from the separator at `at`, which leads out of `node`. */
 static const wf_endpoint *descend(route_search *search, const wf_route_node *node, const char *at) {
     if (at == search->end) return search->choose(search, node);
 
-    const char *end = at + 1;
-    uint32_t hash = node->seed;
-    for (; end != search->end && *end != search->separator; end++)
-        hash = wf_route_hash_add(hash, *end);
-
+    const char *end = next_separator(search, at);
     wf_bytes segment = {at + 1, (size_t)(end - at - 1)};
-    const wf_route_node *literal = wf_route_child(search->router, node, segment, hash);
+    const wf_route_node *literal = wf_route_follow(search->router, node, segment);
     const wf_endpoint *found = literal ? descend(search, literal, end) : NULL;
     if (!found && node->parameter && segment.size > 0)
         found = descend(search, node->parameter, end);
@@ -70,11 +71,6 @@ static const wf_endpoint *descend(route_search *search, const wf_route_node *nod
 }
 
 /* ---- Parameters ---- */
-
-static const char *next_separator(const route_search *search, const char *at) {
-    const char *next = memchr(at + 1, search->separator, (size_t)(search->end - at - 1));
-    return next ? next : search->end;
-}
 
 /* A backslash counts as a separator, since it is one to Windows. */
 static bool climbs(const char *value) {
@@ -113,9 +109,9 @@ static wf_status take_values(const route_search *search, wf_match *match) {
 
 /* ---- Methods ---- */
 
-static const wf_endpoint *endpoint_for(const wf_route_node *node, wf_bytes method) {
+static inline const wf_endpoint *endpoint_for(const wf_route_node *node, wf_bytes method) {
     const wf_endpoint *endpoint = node->endpoints;
-    while (endpoint && !wf_same_bytes(endpoint->method, method))
+    while (endpoint && !wf_same_words(endpoint->method, method))
         endpoint = endpoint->next;
     return endpoint;
 }
@@ -131,8 +127,9 @@ static const wf_endpoint *choose_by_method(route_search *search, const wf_route_
     return found ? found : endpoint_for(node, WF_LITERAL(""));
 }
 
-wf_status wf_router_match(const wf_router *router, wf_bytes method, wf_bytes target,
-                          wf_arena *arena, wf_match *match) {
+static __attribute__((noinline)) wf_status search_tree(const wf_router *router, wf_bytes method,
+                                                       wf_bytes target, wf_arena *arena,
+                                                       wf_match *match) {
     route_search search = {
         .router = router, .method = method, .choose = choose_by_method, .arena = arena};
     wf_status status = set_path(&search, target);
@@ -147,6 +144,15 @@ wf_status wf_router_match(const wf_router *router, wf_bytes method, wf_bytes tar
 
     match->endpoint = status == WF_INVALID ? &router->malformed : &router->not_found;
     return status == WF_NO_MEMORY ? status : WF_OK;
+}
+
+wf_status wf_router_match(const wf_router *router, wf_bytes method, wf_bytes target,
+                          wf_arena *arena, wf_match *match) {
+    /* Literals come first at every segment, so the tree could give no better match. */
+    const wf_route_node *node = wf_route_follow(router, NULL, target);
+    match->endpoint = node ? endpoint_for(node, method) : NULL;
+
+    return match->endpoint ? WF_OK : search_tree(router, method, target, arena, match);
 }
 
 static void allow(route_search *search, wf_bytes method) {

@@ -40,44 +40,46 @@ static const char *join(wf_router *router, const char *prefix, const char *path)
 
 /* ---- The tree ---- */
 
-static uint32_t hash_of(const wf_route_node *parent, wf_bytes literal) {
-    uint32_t hash = parent->seed;
-    for (size_t i = 0; i < literal.size; i++)
-        hash = wf_route_hash_add(hash, literal.data[i]);
-    return hash;
+static void put_in_bucket(wf_router *router, wf_route_edge *edge) {
+    wf_route_edge **bucket = wf_route_bucket(router, edge->from, edge->literal);
+    edge->next = *bucket;
+    *bucket = edge;
 }
 
-static void put_in_bucket(wf_router *router, wf_route_node *node) {
-    wf_route_node **bucket = wf_route_bucket(router, hash_of(node->parent, node->literal));
-    node->next_in_bucket = *bucket;
-    *bucket = node;
-}
-
-static bool resize_table(wf_router *router, uint32_t bucket_count) {
-    wf_route_node **old = router->buckets;
-    uint32_t old_count = old ? router->bucket_mask + 1 : 0;
-    router->buckets = allocate(router, bucket_count * sizeof(wf_route_node *));
-    router->bucket_mask = bucket_count - 1;
+static bool resize_table(wf_router *router, unsigned bucket_shift) {
+    wf_route_edge **old = router->buckets;
+    size_t old_count = router->bucket_count;
+    router->bucket_shift = bucket_shift;
+    router->bucket_count = (size_t)1 << (64 - bucket_shift);
+    router->buckets = allocate(router, router->bucket_count * sizeof(wf_route_edge *));
     if (!router->buckets) return false;
 
-    for (uint32_t i = 0; i < old_count; i++) {
+    for (size_t i = 0; i < old_count; i++) {
         while (old[i]) {
-            wf_route_node *node = old[i];
-            old[i] = node->next_in_bucket;
-            put_in_bucket(router, node);
+            wf_route_edge *edge = old[i];
+            old[i] = edge->next;
+            put_in_bucket(router, edge);
         }
     }
     return true;
 }
 
-static wf_route_node *make_node(wf_router *router) {
-    uint32_t bucket_count = router->bucket_mask + 1;
-    if (++router->node_count > bucket_count / 2 && !resize_table(router, bucket_count * 4)) {
-        return NULL;
-    }
+static bool add_edge(wf_router *router, const wf_route_node *from, wf_bytes literal,
+                     wf_route_node *to) {
+    bool crowded = ++router->edge_count > router->bucket_count / 2;
+    if (crowded && !resize_table(router, router->bucket_shift - 2)) return false;
 
+    wf_route_edge *edge = allocate(router, sizeof *edge);
+    if (!edge) return false;
+
+    *edge = (wf_route_edge){.from = from, .literal = literal, .to = to};
+    put_in_bucket(router, edge);
+    return true;
+}
+
+static wf_route_node *make_node(wf_router *router) {
     wf_route_node *node = allocate(router, sizeof *node);
-    if (node) node->seed = router->node_count * UINT32_C(0x85ebca6b);
+    if (node) node->number = ++router->node_count;
     return node;
 }
 
@@ -90,14 +92,10 @@ static wf_status enter_literal(wf_router *router, wf_route_node **node, wf_bytes
         return bad_route(pattern, "a pattern is a decoded path, without ?, # or %");
     }
 
-    wf_route_node *child = wf_route_child(router, *node, literal, hash_of(*node, literal));
+    wf_route_node *child = wf_route_follow(router, *node, literal);
     if (!child) {
         child = make_node(router);
-        if (!child) return out_of_memory();
-
-        child->parent = *node;
-        child->literal = literal;
-        put_in_bucket(router, child);
+        if (!child || !add_edge(router, *node, literal, child)) return out_of_memory();
     }
 
     *node = child;
@@ -203,6 +201,11 @@ static wf_status attach(wf_router *router, const group *within, wf_route_node *n
     *place = endpoint;
     if (node->other_methods) return WF_OK;
 
+    if (endpoint->parameter_count == 0 &&
+        !add_edge(router, NULL, wf_string(endpoint->pattern), node)) {
+        return out_of_memory();
+    }
+
     node->other_methods = allocate(router, sizeof *endpoint);
     if (!node->other_methods) return out_of_memory();
 
@@ -288,7 +291,7 @@ static wf_status add_table(wf_router *router, group *within, const wf_route *rou
 wf_status wf_router_build(wf_router *router, const wf_route *routes) {
     *router = (wf_router){0};
     if (!routes) return wf_fail(WF_INVALID, "build the routes: the table is NULL");
-    if (!resize_table(router, 16)) return out_of_memory();
+    if (!resize_table(router, 64 - 6)) return out_of_memory();
 
     group outermost = {.prefix = ""};
     wf_status status = add_table(router, &outermost, routes);

@@ -1,7 +1,8 @@
 /* The router: a table of routes compiled into a tree with one level for each segment of a path.
  *
  * All literal edges are in one hash table, so a lookup costs the same however many routes there
- * are. A built router is read-only, and the workers share it. */
+ * are. A pattern without parameters also has an edge for its whole path, which skips the tree. A
+ * built router is read-only, and the workers share it. */
 #ifndef WF_SERVER_ROUTER_H
 #define WF_SERVER_ROUTER_H
 
@@ -37,21 +38,24 @@ typedef struct wf_endpoint {
 } wf_endpoint;
 
 typedef struct wf_route_node {
-    /* The edge that leads here, if it is a literal. */
-    const struct wf_route_node *parent;
-    wf_bytes literal;
-    struct wf_route_node *next_in_bucket;
-
     struct wf_route_node *parameter, *rest;
     wf_endpoint *endpoints;
     wf_endpoint *other_methods; /* answers OPTIONS and 405, behind the first route's middleware */
-    uint32_t seed;              /* begins the hash of each literal below it */
+    uint64_t number;
 } wf_route_node;
+
+typedef struct wf_route_edge {
+    const wf_route_node *from;
+    wf_bytes literal;
+    wf_route_node *to;
+    struct wf_route_edge *next; /* in the same bucket */
+} wf_route_edge;
 
 typedef struct wf_router {
     wf_route_node root;
-    wf_route_node **buckets;
-    uint32_t bucket_mask, node_count;
+    wf_route_edge **buckets;
+    size_t bucket_count, edge_count, node_count;
+    unsigned bucket_shift; /* leaves of a 64-bit hash the index of a bucket */
     wf_endpoint not_found, malformed;
     wf_arena memory;
 } wf_router;
@@ -76,20 +80,44 @@ const char *wf_router_allowed(const wf_router *router, wf_bytes target, wf_arena
 
 /* ---- For building and for lookup ---- */
 
-static inline uint32_t wf_route_hash_add(uint32_t hash, char character) {
-    return hash * 33 + (uint8_t)character;
+/* The last four bytes, or all of them. Hashing and comparing go by such words and never read beyond
+ * the text: memcmp() does, and then stalls on the zero that the parser has just stored there. */
+static inline uint32_t wf_last_word(wf_bytes text) {
+    if (text.size >= 4) return wf_four_bytes(text.data + text.size - 4);
+    if (text.size == 0) return 0;
+
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    return (uint32_t)(bytes[0] | bytes[text.size / 2] << 8 | bytes[text.size - 1] << 16);
 }
 
-static inline wf_route_node **wf_route_bucket(const wf_router *router, uint32_t hash) {
-    return &router->buckets[(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32) & router->bucket_mask];
+static inline bool wf_same_words(wf_bytes left, wf_bytes right) {
+    if (left.size != right.size) return false;
+
+    for (size_t at = 0; at + 4 < left.size; at += 4) {
+        if (wf_four_bytes(left.data + at) != wf_four_bytes(right.data + at)) return false;
+    }
+    return wf_last_word(left) == wf_last_word(right);
 }
 
-static inline wf_route_node *wf_route_child(const wf_router *router, const wf_route_node *parent,
-                                            wf_bytes literal, uint32_t hash) {
-    wf_route_node *node = *wf_route_bucket(router, hash);
-    while (node && !(node->parent == parent && wf_same_bytes(node->literal, literal)))
-        node = node->next_in_bucket;
-    return node;
+static inline wf_route_edge **wf_route_bucket(const wf_router *router, const wf_route_node *from,
+                                              wf_bytes literal) {
+    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (from ? from->number : 0) * mixer + literal.size;
+
+    for (size_t at = 0; at + 4 < literal.size; at += 4)
+        hash = (hash + wf_four_bytes(literal.data + at)) * mixer;
+    hash += wf_last_word(literal);
+
+    return &router->buckets[(hash ^ hash >> 32) * mixer >> router->bucket_shift];
+}
+
+/* Where `literal` leads: from a node as a segment, or from NULL as a whole path. */
+static inline wf_route_node *wf_route_follow(const wf_router *router, const wf_route_node *from,
+                                             wf_bytes literal) {
+    const wf_route_edge *edge = *wf_route_bucket(router, from, literal);
+    while (edge && !(edge->from == from && wf_same_words(edge->literal, literal)))
+        edge = edge->next;
+    return edge ? edge->to : NULL;
 }
 
 #endif

@@ -171,9 +171,9 @@ static void thousands_of_routes_leave_every_search_short(void **state) {
     for (int i = 0; i < COUNT; i++)
         check("GET", patterns[i] + strlen("GET "), patterns[i]);
 
-    for (uint32_t i = 0; i <= router.bucket_mask; i++) {
+    for (size_t i = 0; i < router.bucket_count; i++) {
         int length = 0;
-        for (const wf_route_node *node = router.buckets[i]; node; node = node->next_in_bucket)
+        for (const wf_route_edge *edge = router.buckets[i]; edge; edge = edge->next)
             length++;
         assert_in_range(length, 0, 8);
     }

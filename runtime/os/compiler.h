@@ -11,6 +11,15 @@
 /* Keeps a hot path whole, where a call would cost as much as the work. */
 #define WF_ALWAYS_INLINE __attribute__((always_inline)) inline
 
+/* Begins to take a cache line from other cores. The builtin only shares it, on baseline x86-64. */
+static inline void wf_prefetch_for_write(const void *address) {
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Passes some tens of cycles, `count` times, without touching memory. */
 static inline void wf_spin(int count) {
     while (count-- > 0) {

@@ -13,6 +13,10 @@
 #include "task/lock.h"
 #include "task/operation.h"
 
+enum {
+    PREFETCH_BYTES = 256
+};
+
 typedef struct channel_state {
     size_t item_size;
     size_t length, capacity;
@@ -56,12 +60,16 @@ static inline char *step(const channel_state *channel, char **cursor) {
     return slot;
 }
 
+/* The other end may have had the coming slots in its cache, and the next lock would wait for them.
+ * A prefetch past the end of the ring is harmless. */
 static inline char *push(channel_state *channel) {
+    wf_prefetch_for_write(channel->vacant + PREFETCH_BYTES);
     channel->length++;
     return step(channel, &channel->vacant);
 }
 
 static inline char *pop(channel_state *channel) {
+    __builtin_prefetch(channel->oldest + PREFETCH_BYTES);
     channel->length--;
     return step(channel, &channel->oldest);
 }

@@ -59,6 +59,7 @@ static void queue_tasks(wf_worker *worker, wf_task_node *newest) {
 
     *worker->queue_back = oldest;
     worker->queue_back = &newest->queued_next;
+    worker->was_handed_tasks = true;
 }
 
 static void deliver_mail(wf_mail *newest) {

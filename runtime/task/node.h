@@ -141,14 +141,9 @@ static inline wf_node *wf_node_make(wf_worker *worker, wf_role role, size_t size
     if (WF_UNLIKELY(!node)) return NULL;
 
     atomic_store_explicit(&node->generation, wf_next_generation(worker), memory_order_relaxed);
-
-    /* As one store, because compilers test the role and the flags with one load. */
-    const struct {
-        uint8_t signal, role;
-        uint16_t flags;
-    } fresh = {WF_SIGNAL_AWAKE, role, 0};
-    memcpy((char *)node + offsetof(wf_node, signal), &fresh, sizeof fresh);
-
+    wf_node_set_signal(node, WF_SIGNAL_AWAKE);
+    node->role = role;
+    node->flags = 0;
     node->children = NULL;
     return node;
 }

@@ -177,8 +177,8 @@ static inline wf_status suspend(wf_worker *worker, wf_task_node *task) {
 
 /* `task->awaited` is cleared during a commit, whose effects may cancel the task, because the tree
  * is then half taken apart. */
-static inline wf_status attempt(wf_worker *worker, wf_task_node *task, wf_node *node,
-                                bool claimed) {
+static WF_ALWAYS_INLINE wf_status attempt(wf_worker *worker, wf_task_node *task, wf_node *node,
+                                          bool claimed) {
     task->awaited = NULL;
     wf_status status = node->role == WF_ROLE_PRIMITIVE
                            ? resolve_primitive(worker, node, claimed)
@@ -202,10 +202,7 @@ static inline wf_status resume_constant(wf_task_node *task) {
     return outcome == WF_PAUSED ? conclude(task, WF_OK) : wf_task_park(task);
 }
 
-wf_status wf_wait_resume(wf_worker *worker, wf_task_node *task) {
-    wf_node *node = task->awaited;
-    if (!node) return resume_constant(task);
-
+WF_NOINLINE static wf_status resume_node(wf_worker *worker, wf_task_node *task, wf_node *node) {
     bool claimed = wf_node_signal(&task->node) == WF_SIGNAL_CLAIMED;
     wf_node_set_signal(&task->node, WF_SIGNAL_AWAKE);
     if (node->role == WF_ROLE_PRIMITIVE) {
@@ -214,6 +211,10 @@ wf_status wf_wait_resume(wf_worker *worker, wf_task_node *task) {
         withdraw(worker, node);
     }
     return attempt(worker, task, node, claimed);
+}
+
+wf_status wf_wait_resume(wf_worker *worker, wf_task_node *task) {
+    return task->awaited ? resume_node(worker, task, task->awaited) : resume_constant(task);
 }
 
 static inline wf_status yield(wf_worker *worker, wf_task_node *task) {
@@ -242,8 +243,7 @@ static inline wf_status wait_for_constant(wf_worker *worker, wf_task_node *task,
     return resume_constant(task);
 }
 
-WF_NOINLINE static wf_status wait_for_any_kind(wf_op op) {
-    wf_worker *worker = wf_this_worker;
+WF_NOINLINE static wf_status wait_for_any_kind(wf_worker *worker, wf_op op) {
     if (WF_UNLIKELY(wf_task_has(worker->task, WF_FLAG_GROUPED)))
         op = wf_group_enrol_wait(worker, op);
 
@@ -253,22 +253,20 @@ WF_NOINLINE static wf_status wait_for_any_kind(wf_op op) {
     return wf_wait_for(worker, worker->task, wf_op_take(worker, op));
 }
 
-/* Most waits are for a primitive that was made just now, and need none of the above but its commit.
- */
-wf_status wf_wait(wf_op op) {
-    wf_worker *worker = wf_this_worker;
-    wf_task_node *task = worker->task;
-    wf_node *node = op.handle.node;
+/* Most waits are for a primitive that was made just now, which needs nothing but its commit.
+ *
+ * Tested side by side, `role` and `flags` would be read as one word, together with `signal`, which
+ * another thread may be writing. */
+static inline bool is_simple(const wf_worker *worker, wf_op op) {
+    const wf_node *node = op.handle.node;
+    return wf_op_is_own(worker, op) && node->role == WF_ROLE_PRIMITIVE && !node->kind->start &&
+           node->flags == 0 && worker->budget > 0;
+}
 
-    /* Tested side by side, `role` and `flags` would be read as one word, together with `signal`,
-     * which another thread may be writing. */
-    bool is_simple = wf_op_is_own(worker, op) && node->role == WF_ROLE_PRIMITIVE &&
-                     !node->kind->start && node->flags == 0 &&
-                     !wf_task_has(task, WF_FLAG_CANCELLED | WF_FLAG_GROUPED) && worker->budget > 0;
-    if (WF_UNLIKELY(!is_simple)) return wait_for_any_kind(op);
-
+WF_NOINLINE static wf_status wait_simply(wf_worker *worker, wf_task_node *task, wf_node *node) {
     worker->budget--;
     node->flags = WF_FLAG_STARTED;
+
     wf_status status = node->kind->commit(wf_node_state(node));
     if (status == WF_PENDING) {
         task->awaited = node;
@@ -277,4 +275,17 @@ wf_status wf_wait(wf_op op) {
 
     wf_op_free(worker, node);
     return conclude(task, status);
+}
+
+/* Every way out is a jump, so that no path saves registers for another. */
+wf_status wf_wait(wf_op op) {
+    wf_worker *worker = wf_this_worker;
+    wf_task_node *task = worker->task;
+
+    if (WF_LIKELY(!wf_task_has(task, WF_FLAG_CANCELLED | WF_FLAG_GROUPED))) {
+        if (wf_op_is_constant(op))
+            return wait_for_constant(worker, task, wf_op_constant_status(op));
+        if (WF_LIKELY(is_simple(worker, op))) return wait_simply(worker, task, op.handle.node);
+    }
+    return wait_for_any_kind(worker, op);
 }

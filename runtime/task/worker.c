@@ -10,7 +10,12 @@ enum {
     TURN_BUDGET = 128,
 
     EVENTS_PER_POLL = 256,
-    MOST_TURNS_PER_BATCH = 1024
+    MOST_TURNS_PER_BATCH = 1024,
+
+    /* In all, about as long as it takes to fall asleep and be woken. The looks are far apart, so
+     * that work has gathered by the time one finds any. */
+    LINGER_LOOKS = 4,
+    SPINS_PER_LOOK = 256
 };
 
 /* A batch is sized to last about this long, which bounds the delay that it adds to IO. */
@@ -101,14 +106,27 @@ static size_t sleep_for(wf_worker *worker, wf_duration timeout, wf_io_event *eve
     return count;
 }
 
+/* A task that another thread has just woken is likely to be woken again at once, as either end of a
+ * busy channel is. Watches for that briefly, unless there is IO that would be kept waiting. */
+static bool linger(wf_worker *worker) {
+    if (!worker->was_handed_tasks || worker->statistics.live.sockets > 0) return false;
+    worker->was_handed_tasks = false;
+
+    for (int look = 0; look < LINGER_LOOKS; look++) {
+        wf_spin(SPINS_PER_LOOK);
+        if (!wf_mailbox_is_empty(&worker->mailbox)) return true;
+    }
+    return false;
+}
+
 /* How long there is nothing to do. */
 static wf_duration idle_time(wf_worker *worker, wf_time now) {
     if (worker->queue_front || !wf_mailbox_is_empty(&worker->mailbox)) return 0;
     if (may_steal(worker) && wf_visit_steal(worker)) return 0;
 
     wf_time next = wf_timers_next(&worker->timers);
-    if (next == WF_FOREVER) return WF_FOREVER;
-    return next > now ? next - now : 0;
+    if (next <= now || linger(worker)) return 0;
+    return next == WF_FOREVER ? WF_FOREVER : next - now;
 }
 
 /* Sleeps if there is nothing to do, and hands out the driver's events. */

@@ -44,6 +44,7 @@ typedef struct wf_worker {
     wf_task service;
     void **slots;
     size_t slot_count;
+    bool was_handed_tasks; /* by another thread, since it last lingered */
     wf_link shutdown_waiters;
     wf_mail shutdown_mail, end_service_mail, stop_mail;
     pthread_t thread;

@@ -184,6 +184,15 @@ void wf_task_run(wf_worker *worker, wf_task_node *task) {
     } while (task);
 }
 
+WF_NOINLINE static void run_nested(wf_worker *worker, wf_task_node *task) {
+    wf_task_node *caller = worker->task;
+    worker->depth++;
+    wf_task_node *woken = take_turn(worker, task);
+    worker->depth--;
+    worker->task = caller;
+    if (woken) wf_task_queue(worker, woken);
+}
+
 void wf_task_start(wf_worker *worker, wf_task_node *task, bool at_once) {
     wf_task_node *parent = wf_node_parent(&task->node);
     task->node.flags |= WF_FLAG_STARTED;
@@ -196,15 +205,9 @@ void wf_task_start(wf_worker *worker, wf_task_node *task, bool at_once) {
     }
     if (!at_once || worker->depth == MOST_NESTED_CALLS) {
         wf_task_queue(worker, task);
-        return;
+    } else {
+        run_nested(worker, task);
     }
-
-    wf_task_node *caller = worker->task;
-    worker->depth++;
-    wf_task_node *woken = take_turn(worker, task);
-    worker->depth--;
-    worker->task = caller;
-    if (woken) wf_task_queue(worker, woken);
 }
 
 wf_task wf_self(void) {

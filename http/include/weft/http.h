@@ -4,6 +4,7 @@
 
 #include <weft/net.h>
 
+#include <weft/http_client.h>
 #include <weft/http_message.h>
 #include <weft/http_middleware.h>
 #include <weft/http_reply.h>

@@ -2,8 +2,8 @@
  *
  * A read gives no bytes only after the peer's close_notify. A connection that ends without one may
  * have been cut, so the stream fails with WF_TRUNCATED once all that did arrive has been read.
- * wf_half_close() sends close_notify. So does a graceful close, which then waits for the peer's,
- * until at most 2 seconds after the last write. wf_abort() sends none. */
+ * wf_half_close() sends close_notify. So does a graceful close; a client's then waits for the
+ * server's, until at most 2 seconds after its last write. wf_abort() sends none. */
 #ifndef WF_TLS_STREAM_H
 #define WF_TLS_STREAM_H
 

@@ -1,0 +1,119 @@
+/* The queue of handshake steps on one worker.
+ *
+ * Once the steps have used their allowance they rest for one whole round of the worker's loop, in
+ * which all else is read, served and sent. The next allowance is as long as that round took, so on
+ * a busy worker each side gets half the time, and on an idle one handshakes get nearly all. */
+#include "pacing.h"
+
+#include <weft/primitive.h>
+#include <weft/worker.h>
+
+#include "cause.h"
+
+#define LEAST_ALLOWANCE WF_MICROS(200)
+#define MOST_ALLOWANCE WF_MILLIS(5)
+
+typedef struct step_pacer {
+    wf_link queue;
+    wf_duration allowance; /* what is left of it */
+    wf_time rest_began;
+    wf_timer rest;
+    wf_chore resume;
+} step_pacer;
+
+typedef struct paced_step {
+    wf_link link; /* in the queue, from its start to its release */
+    step_pacer *pacer;
+    wf_status (*run)(void *context);
+    void *context;
+} paced_step;
+
+/* ---- The pacer ---- */
+
+static void call_next(step_pacer *pacer) {
+    if (pacer->allowance <= 0 || wf_list_is_empty(&pacer->queue)) return;
+    wf_op_wake(WF_CONTAINER_OF(pacer->queue.next, paced_step, link));
+}
+
+/* A chore, so that the next step begins only after the round's output has gone. */
+static void resume(wf_chore *chore) {
+    step_pacer *self = WF_CONTAINER_OF(chore, step_pacer, resume);
+    wf_duration round = wf_now() - self->rest_began;
+
+    self->allowance = round < LEAST_ALLOWANCE ? LEAST_ALLOWANCE : round;
+    if (self->allowance > MOST_ALLOWANCE) self->allowance = MOST_ALLOWANCE;
+    call_next(self);
+}
+
+static void end_rest(wf_timer *timer) {
+    wf_chore_request(&WF_CONTAINER_OF(timer, step_pacer, rest)->resume);
+}
+
+static void spend(step_pacer *pacer, wf_time began, wf_time ended) {
+    pacer->allowance -= ended - began;
+    if (pacer->allowance > 0) return;
+
+    /* A timer of no length fires after the batch that follows this one. */
+    pacer->rest_began = ended;
+    wf_timer_start(&pacer->rest, 0);
+}
+
+static void init_pacer(void *value) {
+    step_pacer *self = value;
+    *self = (step_pacer){.allowance = LEAST_ALLOWANCE, .rest.fire = end_rest, .resume.run = resume};
+    wf_list_init(&self->queue);
+}
+
+static void destroy_pacer(void *value) {
+    step_pacer *self = value;
+    wf_timer_stop(&self->rest);
+    wf_list_remove(&self->resume.link);
+}
+
+/* ---- A step ---- */
+
+static void join_queue(void *state) {
+    paced_step *step = state;
+    wf_list_append(&step->pacer->queue, &step->link);
+}
+
+/* It has been in the queue since its start, but only what has an `arm` can be woken. */
+static void arm_step(void *state) {
+    (void)state;
+}
+
+static wf_status commit_step(void *state) {
+    paced_step *step = state;
+    if (step->pacer->allowance <= 0 || step->pacer->queue.next != &step->link) return WF_PENDING;
+
+    wf_time began = wf_now();
+    wf_status status = step->run(step->context);
+    spend(step->pacer, began, wf_now());
+    return status;
+}
+
+static void leave_queue(void *state) {
+    paced_step *step = state;
+    wf_list_remove(&step->link);
+    call_next(step->pacer);
+}
+
+wf_op wf_tls_paced(wf_status (*run)(void *context), void *context) {
+    static wf_worker_slot slot = {
+        .size = sizeof(step_pacer), .init = init_pacer, .destroy = destroy_pacer};
+    static const wf_op_kind kind = {
+        .name = "a turn to shake hands",
+        .start = join_queue,
+        .commit = commit_step,
+        .arm = arm_step,
+        .release = leave_queue,
+    };
+
+    step_pacer *pacer = wf_worker_local(&slot);
+    if (!pacer) return wf_always(wf_tls_fail_for_memory());
+
+    wf_op op;
+    paced_step *step = wf_op_make(&kind, sizeof *step, &op);
+    if (step) *step = (paced_step){.pacer = pacer, .run = run, .context = context};
+    return op;
+}

@@ -3,6 +3,7 @@
 #   make                            the libraries (build/lib) and the examples (build/bin)
 #   make setup GOAL...              installs the Debian packages that the goals need, then makes them
 #   make run                        starts the `hello` server
+#   make run-tls                    the same over HTTPS, with a self-signed certificate
 #   make test                       the C tests in every configuration, then the end-to-end tests
 #   make test-c ONLY="WORD..."      only the C tests, and only those with a WORD in their path
 #   make runtime/tests/NAME_test    builds and runs one C test program
@@ -37,11 +38,14 @@ include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
 include .ci/make/checks.mk loadtests/bench.mk
 include runtime/tests/postgres/rules.mk
 
-.PHONY: all run clean
+.PHONY: all run run-tls clean
 all: libraries programs
 
 run: $(BUILD)/bin/hello
 	$< $(ARGS)
+
+run-tls: $(BUILD)/bin/hello
+	$< --self-signed --listen 127.0.0.1:8443 $(ARGS)
 
 clean:
 	rm -rf $(BUILD)

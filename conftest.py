@@ -11,6 +11,7 @@ A test that starts a server runs once for each configuration. To run it only onc
 import contextlib
 
 import pytest
+from testing.certificates import Authority
 from testing.configurations import PAIRWISE
 from testing.server import Server, find_program
 
@@ -42,6 +43,18 @@ def configuration(request):
 def program():
     """program(NAME) is the path of an example or of a test program."""
     return find_program
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    """authority.issue(NAME) makes a certificate that leads to the file authority.root."""
+    return Authority(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture(scope="session")
+def certificate(authority):
+    """For localhost and the loopback addresses; `.flags` gives it to an example."""
+    return authority.issue("server")
 
 
 def server_starter(configuration):

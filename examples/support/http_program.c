@@ -6,6 +6,7 @@ void example_http_parse(example_http *server, int argc, char **argv) {
     const example_flag *own = server->program.flags;
     const example_flag flags[] = {
         {.table = own ? own : none},
+        {.table = example_tls_flags(&server->tls)},
         {.name = "idle-timeout",
          .value = "SECONDS",
          .help = "how long a connection is kept between requests",
@@ -23,11 +24,16 @@ void example_http_parse(example_http *server, int argc, char **argv) {
 WF_TASK(serve, {
     const example_http *server;
     const wf_route *routes;
+    wf_http_options options;
     wf_listener listener;
 }) {
+    self->options = self->server->options;
+    WF_TRY(example_tls_open(&self->server->tls, &self->options.tls));
+
     WF_TRY(wf_listen(self->server->program.listen, NULL, &self->listener));
-    WF_TRY(example_announce("http", self->listener));
-    WF_TRY(wf_http_serve(self->listener, self->routes, &self->server->options));
+    WF_TRY(
+        example_announce(example_tls_is_on(&self->server->tls) ? "https" : "http", self->listener));
+    WF_TRY(wf_http_serve(self->listener, self->routes, &self->options));
 }
 WF_END;
 

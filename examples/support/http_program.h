@@ -5,10 +5,12 @@
 #include <weft/http.h>
 
 #include "support/program.h"
+#include "support/tls_program.h"
 
 typedef struct example_http {
     example_program program; /* `listen` is 127.0.0.1:8080 unless it is set */
     wf_http_options options;
+    example_tls tls;
 } example_http;
 
 /* example_parse(), with the flags of every HTTP server added. */

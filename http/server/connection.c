@@ -4,6 +4,7 @@
 #include "server/connection.h"
 
 #include "server/h1_connection.h"
+#include "server/https.h"
 #include "server/idle.h"
 
 WF_TASK(connection, {
@@ -13,6 +14,12 @@ WF_TASK(connection, {
 }) {
     wf_stream_set_stall_limit(self->peer, self->service->options.stall_timeout);
     WF_AWAIT(self->status, wf_await_first_request(self->service, self->peer));
+    if (self->status == WF_OK && self->service->options.tls.handle.node) {
+        WF_AWAIT(self->status, wf_https_begin(self->service, &self->peer));
+        if (self->status == WF_OK) {
+            WF_AWAIT(self->status, wf_await_first_request(self->service, self->peer));
+        }
+    }
 
     /* The client has spoken. From here on, `peer` must carry plain HTTP/1.1. */
     while (self->status == WF_OK) {

@@ -3,12 +3,15 @@
 #define WF_HTTP_SERVER_H
 
 #include <weft/http_route.h>
-#include <weft/net.h>
+#include <weft/tls.h>
 
 WF_PUBLIC_BEGIN
 
 /* The zero value is the default. A duration may be WF_FOREVER. */
 typedef struct wf_http_options {
+    /* If set, the server speaks HTTPS. A handshake may take as long as `head_timeout`. */
+    wf_tls_server tls;
+
     /* The request line and the headers, in bytes: 64 KiB, past which the answer is 431, or 414.
      * Trailers have the same limits again. */
     size_t max_head_size;

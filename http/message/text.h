@@ -1,0 +1,33 @@
+/* Taking text apart, and putting it together in two passes: one to measure, and one to write. */
+#ifndef WF_MESSAGE_TEXT_H
+#define WF_MESSAGE_TEXT_H
+
+#include "message/syntax.h"
+
+/* Takes what stands before the first `separator` off `text`, and drops the separator. Without one
+ * it takes everything, and `text->data` becomes NULL. */
+static inline wf_bytes wf_cut(wf_bytes *text, char separator) {
+    const char *found = text->size > 0 ? memchr(text->data, separator, text->size) : NULL;
+    wf_bytes before = {text->data, found ? (size_t)(found - text->data) : text->size};
+    *text = found ? wf_skip(*text, before.size + 1) : (wf_bytes){0};
+    return before;
+}
+
+/* With no `data` it only counts. */
+typedef struct wf_composer {
+    char *data;
+    size_t size;
+} wf_composer;
+
+static inline void wf_compose(wf_composer *text, wf_bytes piece) {
+    if (text->data && piece.size > 0) memcpy(text->data + text->size, piece.data, piece.size);
+    text->size += piece.size;
+}
+
+/* The last `digits` hexadecimal digits of `number`. */
+static inline void wf_compose_hex(wf_composer *text, uint64_t number, int digits) {
+    while (digits-- > 0)
+        wf_compose(text, (wf_bytes){&"0123456789ABCDEF"[number >> (4 * digits) & 15], 1});
+}
+
+#endif

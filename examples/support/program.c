@@ -152,3 +152,10 @@ wf_status example_announce(const char *scheme, wf_listener listener) {
     if (status == WF_OK) example_announce_address(scheme, &address);
     return status;
 }
+
+wf_status example_announce_udp(wf_udp socket) {
+    wf_address address;
+    wf_status status = wf_udp_local_address(socket, &address);
+    if (status == WF_OK) example_announce_address("udp", &address);
+    return status;
+}

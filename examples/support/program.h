@@ -43,5 +43,6 @@ void example_parse(example_program *program, int argc, char **argv);
 /* Prints and flushes the ready line, "listening on SCHEME://HOST:PORT". */
 void example_announce_address(const char *scheme, const wf_address *address);
 wf_status example_announce(const char *scheme, wf_listener listener);
+wf_status example_announce_udp(wf_udp socket);
 
 #endif

@@ -6,11 +6,18 @@
 
 #include "io/lanes.h"
 
+#define WF_DATAGRAMS_PER_ATTEMPT 16
+
 typedef struct wf_attempts {
     /* Passes over connections that failed while they waited. */
     intptr_t (*accept)(wf_descriptor descriptor);
     intptr_t (*receive)(wf_descriptor descriptor, char *bytes, size_t size);
     intptr_t (*send)(wf_descriptor descriptor, const wf_buffer *buffers);
+
+    /* Both give a count of buffers. Receiving fewer than WF_DATAGRAMS_PER_ATTEMPT means that no
+     * more were there. */
+    intptr_t (*receive_datagrams)(wf_descriptor descriptor, wf_buffer **datagrams);
+    intptr_t (*send_datagrams)(wf_descriptor descriptor, const wf_buffer *datagrams);
 
     /* After -EAGAIN from the first, the second has the outcome once the socket is writable. */
     intptr_t (*connect)(wf_descriptor descriptor, const wf_address *address);
@@ -25,7 +32,12 @@ typedef struct wf_attempts {
     void (*abort)(wf_descriptor descriptor);
 } wf_attempts;
 
-/* One step of WF_IO_ACCEPT or WF_IO_RECEIVE, in a batch that has room. It adds an event, the lane's
+/* Whether a command has events until it is cancelled or fails. */
+static inline bool wf_action_goes_on(uint8_t action) {
+    return action == WF_IO_RECEIVE || action == WF_IO_ACCEPT || action == WF_IO_RECEIVE_DATAGRAMS;
+}
+
+/* One step of such a command, in a batch that has room. It adds an event, the lane's
  * last if need be, unless the result is -EAGAIN. */
 intptr_t wf_attempt_inbound(const wf_attempts *attempts, wf_laned_socket *socket, wf_batch *batch);
 

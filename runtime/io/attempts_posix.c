@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <poll.h>
 
-#include "io/posix.h"
+#include "io/datagram_posix.h"
 
 static intptr_t result_of(intptr_t outcome) {
     return outcome >= 0 ? outcome : -errno;
@@ -106,6 +106,8 @@ const wf_attempts wf_posix_attempts = {
     .accept = try_accept,
     .receive = try_receive,
     .send = try_send,
+    .receive_datagrams = wf_posix_receive_datagrams,
+    .send_datagrams = wf_posix_send_datagrams,
     .connect = try_connect,
     .connected = connected,
     .check = check,

@@ -30,10 +30,16 @@ typedef enum wf_io_action {
     WF_IO_RECEIVE,  /* each has a `buffer`; success without one, and no `more`, is the end */
     WF_IO_READABLE, /* once, level-triggered */
 
+    /* Goes on likewise. Each event's `buffer` is a chain of datagrams (see datagram.h). */
+    WF_IO_RECEIVE_DATAGRAMS,
+
     /* The outbound lane. */
     WF_IO_CONNECT,
     WF_IO_SEND,     /* may be short: `size` says how much went */
     WF_IO_WRITABLE, /* once, level-triggered */
+
+    /* `size` says how many of the chain went, at least one; a failure is that of the first. */
+    WF_IO_SEND_DATAGRAMS,
 
     /* These have no event of their own. A cancelled command ends with WF_CANCELLED, unless it ends
      * otherwise first; cancelling a free lane does nothing. */
@@ -51,7 +57,7 @@ typedef struct wf_io_command {
     wf_io_action action;
     union {
         const wf_address *address; /* WF_IO_CONNECT */
-        wf_buffer *buffers;        /* WF_IO_SEND: a chain, not changed until the event */
+        wf_buffer *buffers;        /* to send: a chain, not changed until the event */
         bool abort;                /* WF_IO_CLOSE */
     };
 } wf_io_command;
@@ -81,6 +87,16 @@ typedef enum wf_io_option {
     WF_IO_KEEP_ALIVE_SECONDS,
     WF_IO_SEND_BUFFER_BYTES,
     WF_IO_RECEIVE_BUFFER_BYTES,
+
+    /* For datagram sockets. */
+    WF_IO_BROADCAST,
+    WF_IO_LOCAL_ADDRESSES, /* each datagram says which address it came to */
+    WF_IO_JOIN_RUNS,       /* several datagrams of one peer may come as one buffer */
+    WF_IO_SHARE_PORT,      /* the sockets that have it share out the peers; or WF_UNSUPPORTED */
+    WF_IO_MULTICAST_INTERFACE,
+    WF_IO_MULTICAST_HOPS,
+    WF_IO_MULTICAST_LOOP,
+    WF_IO_ONLY_OWN_GROUPS, /* rather than those that any socket of this host has joined */
 } wf_io_option;
 
 /* The calls that never wait. A failure has the bare cause as its wf_message(). */
@@ -98,6 +114,11 @@ typedef struct wf_io_system {
     wf_status (*listen)(wf_descriptor descriptor, int backlog);
     wf_status (*local_address)(wf_descriptor descriptor, wf_address *address);
     wf_status (*peer_address)(wf_descriptor descriptor, wf_address *address);
+
+    /* For datagram sockets. */
+    wf_status (*set_peer)(wf_descriptor descriptor, const wf_address *peer);
+    wf_status (*set_membership)(wf_descriptor descriptor, const wf_address *group,
+                                int interface_index, bool member);
 
     /* Makes a stream socket from elsewhere like one from `open`. WF_INVALID if it is anything else,
      * or if `listening` is wrong about it. */

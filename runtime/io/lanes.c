@@ -19,6 +19,7 @@ void wf_lanes_submit(wf_socket_queue *queue, const wf_io_command *command) {
     switch (command->action) {
     case WF_IO_ACCEPT:
     case WF_IO_RECEIVE:
+    case WF_IO_RECEIVE_DATAGRAMS:
     case WF_IO_READABLE:
         occupy(inbound, command->action);
         break;
@@ -27,6 +28,7 @@ void wf_lanes_submit(wf_socket_queue *queue, const wf_io_command *command) {
         occupy(outbound, command->action);
         break;
     case WF_IO_SEND:
+    case WF_IO_SEND_DATAGRAMS:
     case WF_IO_WRITABLE:
         socket->buffers = command->buffers;
         occupy(outbound, command->action);
@@ -59,7 +61,7 @@ void wf_lane_end(wf_laned_socket *socket, wf_direction direction, intptr_t resul
     if (result < 0) {
         event->error = (int)-result;
         event->status = (int16_t)wf_status_from_errno(event->error);
-    } else if (lane->action == WF_IO_SEND) {
+    } else if (lane->action == WF_IO_SEND || lane->action == WF_IO_SEND_DATAGRAMS) {
         event->size = (size_t)result;
     }
     *lane = (wf_lane){0};

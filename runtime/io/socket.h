@@ -36,6 +36,9 @@ static inline void wf_io_submit(wf_io_command command) {
     driver->submit(driver, &command);
 }
 
+/* An IPv6 socket shows an IPv4 address as ::ffff:a.b.c.d; this makes that plain IPv4 again. */
+void wf_address_unmap(wf_address *address);
+
 /* The cause of a failed event, in words. */
 const char *wf_io_cause(const wf_io_event *event);
 

@@ -59,8 +59,7 @@ static wf_status fail_for_no_socket(wf_stream stream) {
     return wf_fail(WF_UNSUPPORTED, "the stream has no socket");
 }
 
-/* An IPv6 socket shows an IPv4 address as ::ffff:a.b.c.d. */
-static void unmap(wf_address *address) {
+void wf_address_unmap(wf_address *address) {
     static const uint8_t prefix[12] = {[10] = 0xff, [11] = 0xff};
     if (address->family != WF_FAMILY_IPV6 || memcmp(address->ip, prefix, sizeof prefix) != 0)
         return;
@@ -76,7 +75,7 @@ static wf_status ask_address(wf_stream stream, wf_status (*ask)(wf_descriptor, w
     if (!socket) return fail_for_no_socket(stream);
 
     wf_status status = ask(socket->io.descriptor, address);
-    if (status == WF_OK) unmap(address);
+    if (status == WF_OK) wf_address_unmap(address);
     return status;
 }
 

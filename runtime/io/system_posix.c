@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "io/posix.h"
+#include "io/datagram_posix.h"
 #include "os/filesystem.h"
 
 /* getentropy() refuses to give more at once. */
@@ -98,14 +98,26 @@ static wf_status set_option(wf_descriptor descriptor, wf_io_option option, int v
         return set_integer(descriptor, SOL_SOCKET, SO_SNDBUF, value);
     case WF_IO_RECEIVE_BUFFER_BYTES:
         return set_integer(descriptor, SOL_SOCKET, SO_RCVBUF, value);
+    default:
+        return checked(wf_posix_set_datagram_option((int)descriptor, option, value));
     }
-    return wf_fail(WF_UNSUPPORTED, "no such socket option");
 }
 
 static wf_status bind_socket(wf_descriptor descriptor, const wf_address *address) {
     wf_sockaddr native;
     socklen_t size = wf_sockaddr_from_address(&native, address);
     return checked(bind((int)descriptor, &native.any, size));
+}
+
+static wf_status set_peer(wf_descriptor descriptor, const wf_address *peer) {
+    wf_sockaddr native;
+    socklen_t size = wf_sockaddr_from_address(&native, peer);
+    return checked(connect((int)descriptor, &native.any, size));
+}
+
+static wf_status set_membership(wf_descriptor descriptor, const wf_address *group,
+                                int interface_index, bool member) {
+    return checked(wf_posix_set_membership((int)descriptor, group, interface_index, member));
 }
 
 static wf_status listen_on(wf_descriptor descriptor, int backlog) {
@@ -163,6 +175,8 @@ const wf_io_system wf_native_system = {
     .listen = listen_on,
     .local_address = local_address,
     .peer_address = peer_address,
+    .set_peer = set_peer,
+    .set_membership = set_membership,
     .adopt = adopt,
     .remove_socket_file = wf_posix_remove_socket_file,
     .inherit = wf_posix_inherit,

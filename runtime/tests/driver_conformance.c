@@ -547,7 +547,8 @@ int run_driver_conformance(void) {
         RIG_TEST(a_forgotten_descriptor_stays_open),
         RIG_TEST(a_descriptor_can_be_closed_and_reused_before_it_is_forgotten),
     };
-    return cmocka_run_group_tests_name(rig.backend.name, tests, NULL, NULL);
+    return cmocka_run_group_tests_name(rig.backend.name, tests, NULL, NULL) +
+           run_datagram_conformance();
 }
 
 static bool is_allowed(const char *variable, const char *value) {

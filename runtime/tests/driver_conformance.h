@@ -7,6 +7,9 @@
 /* Runs the suite on the back end and placement in `rig`, and gives the number of failures. */
 int run_driver_conformance(void);
 
+/* The part of it that is about datagrams. */
+int run_datagram_conformance(void);
+
 /* Calls `run` with `backend` in `rig`, in each placement, and adds up the failures. WEFT_BACKEND
  * and WEFT_IO narrow that down. A back end that does not work here is passed over, with its reason,
  * unless it was asked for. */

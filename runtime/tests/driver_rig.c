@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "io/attempts.h"
+#include "io/datagram.h"
 #include "stream/buffer_cache.h"
 
 /* The period is prime, so that no lost or repeated buffer goes unnoticed. */
@@ -96,11 +98,12 @@ void probe_pair(probe **client, probe **server) {
 }
 
 static bool is_inbound(wf_io_action action) {
-    return action == WF_IO_ACCEPT || action == WF_IO_RECEIVE || action == WF_IO_READABLE;
+    return wf_action_goes_on((uint8_t)action) || action == WF_IO_READABLE;
 }
 
 static bool is_outbound(wf_io_action action) {
-    return action == WF_IO_CONNECT || action == WF_IO_SEND || action == WF_IO_WRITABLE;
+    return action == WF_IO_CONNECT || action == WF_IO_SEND || action == WF_IO_SEND_DATAGRAMS ||
+           action == WF_IO_WRITABLE;
 }
 
 void probe_command(probe *self, wf_io_command command) {
@@ -142,6 +145,16 @@ static void record_bytes(probe *self, wf_buffer *buffer) {
     }
 }
 
+static void record_datagrams(probe *self, wf_buffer *chain) {
+    assert_non_null(chain);
+    *(self->datagrams ? self->datagrams_end : &self->datagrams) = chain;
+
+    for (; chain; chain = chain->next) {
+        self->datagrams_end = &chain->next;
+        self->received++;
+    }
+}
+
 static void record_inbound(probe *self, const wf_io_event *event) {
     assert_true(self->inbound_busy);
     if (!event->more) {
@@ -154,6 +167,11 @@ static void record_inbound(probe *self, const wf_io_event *event) {
     assert_int_equal(event->status, WF_OK);
     if (event->action == WF_IO_RECEIVE) {
         record_bytes(self, event->buffer);
+        return;
+    }
+
+    if (event->action == WF_IO_RECEIVE_DATAGRAMS) {
+        record_datagrams(self, event->buffer);
         return;
     }
 
@@ -242,6 +260,7 @@ int rig_close(void **state) {
             next = rig.newest->hoard->next;
             wf_buffer_free(rig.newest->hoard);
         }
+        wf_datagrams_free(rig.newest->datagrams);
         free(rig.newest);
     }
 

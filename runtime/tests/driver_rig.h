@@ -20,6 +20,8 @@ typedef struct probe {
     bool hoards; /* keeps what it receives, as a stalled task would */
     wf_buffer *hoard;
 
+    wf_buffer *datagrams, **datagrams_end; /* all that it has received, oldest first */
+
     /* The rig goes on sending until `sent` is `to_send`, or a send fails. */
     size_t sent, to_send;
     wf_buffer piece;

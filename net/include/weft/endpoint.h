@@ -7,9 +7,6 @@
 
 WF_PUBLIC_BEGIN
 
-/* Room for any address as text, with its zero. */
-#define WF_ADDRESS_TEXT_SIZE 112
-
 /* Reads one of the forms above. It looks up no name; anything else is WF_INVALID. */
 wf_status wf_address_parse(const char *text, wf_address *address);
 
@@ -19,10 +16,6 @@ bool wf_ip_parse(wf_bytes text, wf_address *address);
 /* Splits "HOST:PORT" or "[HOST]:PORT". `host` points into `text`, without brackets, and may be
  * empty. A missing or bad port is WF_INVALID. */
 wf_status wf_host_port_split(const char *text, wf_bytes *host, uint16_t *port);
-
-/* Write the address as wf_address_parse() reads it, or its IP alone, and return `text`. */
-const char *wf_address_format(const wf_address *address, char text[WF_ADDRESS_TEXT_SIZE]);
-const char *wf_ip_format(const wf_address *address, char text[WF_ADDRESS_TEXT_SIZE]);
 
 bool wf_address_equal(const wf_address *one, const wf_address *other);
 

@@ -9,5 +9,6 @@
 #include <weft/endpoint.h>
 #include <weft/hosts_file.h>
 #include <weft/tcp.h>
+#include <weft/udp.h>
 
 #endif

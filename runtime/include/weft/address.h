@@ -22,4 +22,15 @@ typedef struct wf_address {
     };
 } wf_address;
 
+/* Room for any address as text, with its zero. */
+#define WF_ADDRESS_TEXT_SIZE 112
+
+WF_PUBLIC_BEGIN
+
+/* Write the address as wf_address_parse() reads it, or its IP alone, and return `text`. */
+const char *wf_address_format(const wf_address *address, char text[WF_ADDRESS_TEXT_SIZE]);
+const char *wf_ip_format(const wf_address *address, char text[WF_ADDRESS_TEXT_SIZE]);
+
+WF_PUBLIC_END
+
 #endif

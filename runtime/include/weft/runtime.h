@@ -6,6 +6,7 @@
 #include <weft/broadcast.h>
 #include <weft/channel.h>
 #include <weft/clock.h>
+#include <weft/datagram.h>
 #include <weft/descriptor.h>
 #include <weft/file.h>
 #include <weft/group.h>

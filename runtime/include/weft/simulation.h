@@ -30,6 +30,9 @@ typedef struct wf_simulation {
 
     /* One send in this many resets its connection. By default none does. */
     unsigned reset_one_in;
+
+    /* One datagram in this many is lost. By default none is, but they may overtake each other. */
+    unsigned lose_one_in;
 } wf_simulation;
 
 /* Whether this thread runs a simulation. */
@@ -53,7 +56,7 @@ wf_status wf_simulated_lookup(const char *name, wf_family family, wf_address *ad
 wf_status wf_simulate_latency(const char *first, const char *second, wf_duration latency);
 
 /* Nothing passes between two hosts until they are healed, when their connections go on with nothing
- * lost. An attempt to connect gives WF_TIMED_OUT after two minutes. */
+ * lost. An attempt to connect gives WF_TIMED_OUT after two minutes. Datagrams are dropped. */
 wf_status wf_simulate_partition(const char *first, const char *second);
 wf_status wf_simulate_heal(const char *first, const char *second);
 

@@ -72,14 +72,16 @@ static void accept_or_receive(readiness_driver *driver, polled_socket *socket, w
     }
 
     const wf_lane *lane = &socket->laned.lanes[WF_INBOUND];
-    bool receiving = lane->action == WF_IO_RECEIVE;
+    bool receiving = lane->action != WF_IO_ACCEPT;
     bool trusts_short_read = receiving && !(socket->notices & WF_NOTICE_READ_ON);
+    intptr_t full_read =
+        lane->action == WF_IO_RECEIVE ? WF_BUFFER_RECEIVE_CAPACITY : WF_DATAGRAMS_PER_ATTEMPT;
 
     for (int left = receiving ? RECEIVES_PER_VISIT : ACCEPTS_PER_VISIT; left > 0; left--) {
         intptr_t result = wf_attempt_inbound(driver->attempts, &socket->laned, batch);
         if (!lane->busy) return;
 
-        if (result == -EAGAIN || (trusts_short_read && result < WF_BUFFER_RECEIVE_CAPACITY)) {
+        if (result == -EAGAIN || (trusts_short_read && result < full_read)) {
             await_notice(driver, socket, WF_INBOUND, batch);
             return;
         }
@@ -97,6 +99,8 @@ static intptr_t attempt_once(const wf_attempts *attempts, const wf_laned_socket 
     switch (lane->action) {
     case WF_IO_SEND:
         return attempts->send(descriptor, socket->buffers);
+    case WF_IO_SEND_DATAGRAMS:
+        return attempts->send_datagrams(descriptor, socket->buffers);
     case WF_IO_CONNECT:
         return lane->started ? attempts->connected(descriptor)
                              : attempts->connect(descriptor, socket->address);
@@ -115,7 +119,7 @@ static void run_lane(readiness_driver *driver, polled_socket *socket, wf_directi
         wf_socket_queue_add(&driver->queue, &socket->laned);
     } else if (lane->cancelled) {
         wf_lane_end(&socket->laned, direction, -ECANCELED, batch);
-    } else if (lane->action == WF_IO_ACCEPT || lane->action == WF_IO_RECEIVE) {
+    } else if (wf_action_goes_on(lane->action)) {
         accept_or_receive(driver, socket, batch);
     } else {
         intptr_t result = attempt_once(driver->attempts, &socket->laned, direction);

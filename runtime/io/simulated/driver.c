@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "io/simulated/tcp.h"
+#include "io/simulated/udp.h"
 #include "os/parker.h"
 
 /* The clock of 1970 starts at the first of January 2030. */
@@ -19,6 +20,7 @@ enum {
 
 typedef struct simulated_poller {
     wf_poller base;
+    wf_attempts attempts;
     wf_world world;
     wf_simulated_program program;
     unsigned looks;
@@ -58,11 +60,12 @@ static wf_status entropy(void *bytes, size_t size) {
 
 static wf_status open_socket(wf_family family, wf_io_socket_type type, wf_descriptor *descriptor) {
     if (family == WF_FAMILY_NONE) return status_of(-EAFNOSUPPORT);
-    if (type != WF_IO_STREAM) return wf_fail(WF_UNSUPPORTED, "only streams are simulated");
 
     wf_host *host = WF_CONTAINER_OF(wf_this_world, simulated_poller, world)->program.current_host();
-    wf_simulated_socket *socket =
-        wf_simulated_tcp_open(host ? host : wf_this_world->hosts.first, family);
+    if (!host) host = wf_this_world->hosts.first;
+
+    wf_simulated_socket *socket = type == WF_IO_STREAM ? wf_simulated_tcp_open(host, family)
+                                                       : wf_simulated_udp_open(host, family);
     if (!socket) return status_of(-ENOMEM);
 
     *descriptor = socket->descriptor;
@@ -77,6 +80,7 @@ static wf_status set_option(wf_descriptor descriptor, wf_io_option option, int v
     if (option == WF_IO_IPV6_ONLY) socket->ipv6_only = value != 0;
     if (option == WF_IO_SEND_BUFFER_BYTES && value > 0)
         wf_simulated_tcp_set_window(socket, (size_t)value);
+    wf_simulated_udp_set_option(socket, option, value);
     return WF_OK;
 }
 
@@ -106,6 +110,16 @@ static wf_status peer_address(wf_descriptor descriptor, wf_address *address) {
     return WF_OK;
 }
 
+static wf_status set_peer(wf_descriptor descriptor, const wf_address *peer) {
+    return status_of(wf_simulated_udp_set_peer(descriptor, peer));
+}
+
+static wf_status set_membership(wf_descriptor descriptor, const wf_address *group,
+                                int interface_index, bool member) {
+    (void)interface_index;
+    return status_of(wf_simulated_udp_set_membership(descriptor, group, member));
+}
+
 static wf_status adopt(wf_descriptor descriptor, bool listening) {
     (void)descriptor;
     (void)listening;
@@ -114,7 +128,12 @@ static wf_status adopt(wf_descriptor descriptor, bool listening) {
 
 static void close_socket(wf_descriptor descriptor) {
     wf_simulated_socket *socket = wf_simulated_socket_find(descriptor);
-    if (socket) wf_simulated_tcp_close(socket);
+    if (!socket) return;
+
+    if (socket->type == WF_IO_STREAM)
+        wf_simulated_tcp_close(socket);
+    else
+        wf_simulated_udp_close(socket);
 }
 
 static const wf_io_system simulated_system = {
@@ -127,6 +146,8 @@ static const wf_io_system simulated_system = {
     .listen = listen_on,
     .local_address = local_address,
     .peer_address = peer_address,
+    .set_peer = set_peer,
+    .set_membership = set_membership,
     .adopt = adopt,
     .close = close_socket,
     .describe = describe,
@@ -226,9 +247,12 @@ wf_status wf_simulated_open(const wf_simulation *settings, const wf_simulated_pr
     }
 
     poller->program = *program;
+    poller->attempts = wf_simulated_tcp_attempts;
+    poller->attempts.receive_datagrams = wf_simulated_udp_receive;
+    poller->attempts.send_datagrams = wf_simulated_udp_send;
     poller->base = (wf_poller){.name = "simulated",
                                .system = &simulated_system,
-                               .attempts = &wf_simulated_tcp_attempts,
+                               .attempts = &poller->attempts,
                                .watch = watch,
                                .unwatch = unwatch,
                                .wait = wait_for_notices,

@@ -13,6 +13,7 @@
 
 #include <weft/memory.h>
 
+#include "io/uring/landing.h"
 #include "io/uring/supply.h"
 
 /* Rings count against RLIMIT_MEMLOCK on some kernels, so smaller ones are tried too. */
@@ -51,6 +52,7 @@ typedef struct uring_driver {
     int bell;
     bool bell_is_watched;
     wf_supply supply;
+    wf_landing landing;
     wf_ring ring;
 } uring_driver;
 
@@ -111,6 +113,9 @@ static void start_lane(uring_driver *driver, uring_socket *socket, wf_direction 
         /* No address is asked for: every completion would write to the same one. */
         io_uring_prep_multishot_accept(request, descriptor, NULL, NULL,
                                        SOCK_NONBLOCK | SOCK_CLOEXEC);
+    } else if (lane->action == WF_IO_RECEIVE_DATAGRAMS &&
+               wf_landing_is_usable(&driver->landing, &driver->ring)) {
+        wf_landing_prepare_receive(request, descriptor);
     } else {
         io_uring_prep_poll_add(request, descriptor, direction == WF_INBOUND ? POLLIN : POLLOUT);
     }
@@ -139,6 +144,22 @@ static void restart_starved(uring_driver *driver, uring_socket *socket, wf_batch
     }
 }
 
+/* The ring has no request that sends many datagrams, and one for each costs more than the plain
+ * system call. So the ring only waits for room. */
+static void send_datagrams(uring_driver *driver, uring_socket *socket, wf_batch *batch) {
+    if (wf_batch_is_full(batch)) {
+        wf_socket_queue_add(&driver->queue, &socket->laned);
+        return;
+    }
+
+    intptr_t result =
+        wf_posix_attempts.send_datagrams(socket->laned.base.descriptor, socket->laned.buffers);
+    if (result == -EAGAIN)
+        start_lane(driver, socket, WF_OUTBOUND);
+    else
+        wf_lane_end(&socket->laned, WF_OUTBOUND, result, batch);
+}
+
 static void run_lane(uring_driver *driver, uring_socket *socket, wf_direction direction,
                      wf_batch *batch) {
     const wf_lane *lane = &socket->laned.lanes[direction];
@@ -152,6 +173,8 @@ static void run_lane(uring_driver *driver, uring_socket *socket, wf_direction di
         wf_lane_end(&socket->laned, direction, -ECANCELED, batch);
     } else if (lane->action == WF_IO_RECEIVE && socket->starved) {
         restart_starved(driver, socket, batch);
+    } else if (lane->action == WF_IO_SEND_DATAGRAMS) {
+        send_datagrams(driver, socket, batch);
     } else {
         start_lane(driver, socket, direction);
     }
@@ -206,8 +229,8 @@ static void watch_bell(uring_driver *driver) {
 /* ---- From completions to events ---- */
 
 /* The request has ended but its command has not: the next visit makes another. */
-static void resume_later(uring_driver *driver, uring_socket *socket) {
-    socket->laned.lanes[WF_INBOUND].started = false;
+static void resume_later(uring_driver *driver, uring_socket *socket, wf_direction direction) {
+    socket->laned.lanes[direction].started = false;
     wf_socket_queue_add(&driver->queue, &socket->laned);
 }
 
@@ -230,9 +253,26 @@ static void complete_receive(uring_driver *driver, uring_socket *socket,
     if (socket->starved) wf_supply_ran_dry(&driver->supply);
 
     if (result > 0 || socket->starved)
-        resume_later(driver, socket);
+        resume_later(driver, socket, WF_INBOUND);
     else
         wf_lane_end(&socket->laned, WF_INBOUND, result, batch);
+}
+
+/* An empty datagram ends the request, as do slots that ran out; they are all free again by now. */
+static void complete_datagram(uring_driver *driver, uring_socket *socket,
+                              const struct io_uring_cqe *completion, wf_batch *batch) {
+    wf_buffer *datagram = NULL;
+    if (completion->flags & IORING_CQE_F_BUFFER)
+        datagram = wf_landing_take(&driver->landing, completion);
+
+    if (datagram)
+        wf_batch_add(batch, &socket->laned, WF_IO_RECEIVE_DATAGRAMS, true)->buffer = datagram;
+    if (completion->flags & IORING_CQE_F_MORE) return;
+
+    if (completion->res >= 0 || completion->res == -ENOBUFS)
+        resume_later(driver, socket, WF_INBOUND);
+    else
+        wf_lane_end(&socket->laned, WF_INBOUND, completion->res, batch);
 }
 
 static void complete_accept(uring_driver *driver, uring_socket *socket,
@@ -243,7 +283,7 @@ static void complete_accept(uring_driver *driver, uring_socket *socket,
     if (completion->flags & IORING_CQE_F_MORE) return;
 
     if (result >= 0 || wf_accept_error_is_transient(-result))
-        resume_later(driver, socket);
+        resume_later(driver, socket, WF_INBOUND);
     else
         wf_lane_end(&socket->laned, WF_INBOUND, result, batch);
 }
@@ -260,7 +300,7 @@ static void complete_single_shot(uring_driver *driver, uring_socket *socket, int
     else
         wf_attempt_inbound(&wf_posix_attempts, &socket->laned, batch);
 
-    if (lane->busy) resume_later(driver, socket);
+    if (lane->busy) resume_later(driver, socket, WF_INBOUND);
 }
 
 static void complete_lane(uring_driver *driver, uring_socket *socket, wf_direction direction,
@@ -269,9 +309,13 @@ static void complete_lane(uring_driver *driver, uring_socket *socket, wf_directi
 
     if (action == WF_IO_CONNECT)
         wf_lane_end(&socket->laned, direction, wf_connect_result(completion->res), batch);
-    else if (action != WF_IO_RECEIVE && action != WF_IO_ACCEPT)
+    else if (action == WF_IO_SEND_DATAGRAMS && completion->res >= 0)
+        resume_later(driver, socket, direction);
+    else if (!wf_action_goes_on(action))
         wf_lane_end(&socket->laned, direction, completion->res, batch);
-    else if (!driver->ring.modern)
+    else if (action == WF_IO_RECEIVE_DATAGRAMS && driver->landing.shared)
+        complete_datagram(driver, socket, completion, batch);
+    else if (action == WF_IO_RECEIVE_DATAGRAMS || !driver->ring.modern)
         complete_single_shot(driver, socket, completion->res, batch);
     else if (action == WF_IO_RECEIVE)
         complete_receive(driver, socket, completion, batch);
@@ -365,6 +409,7 @@ static void wake(wf_driver *base) {
 static void close_driver(wf_driver *base) {
     uring_driver *driver = uring_of(base);
 
+    wf_landing_close(&driver->landing, &driver->ring);
     wf_supply_close(&driver->supply, &driver->ring);
     wf_ring_close(&driver->ring);
     close(driver->bell);

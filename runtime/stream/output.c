@@ -255,22 +255,27 @@ wf_status wf_stream_reserve(wf_stream handle, size_t size, char **space) {
     return reserve_anew(stream, size, space);
 }
 
+static __attribute__((noinline)) void advance_anew(wf_stream_output *output, size_t size) {
+    wf_buffer *buffer = output ? output->reserved : NULL;
+    if (WF_UNLIKELY(size > wf_buffer_room(buffer) || !buffer)) {
+        wf_panic("wf_stream_advance: %zu bytes are more than were reserved", size);
+    }
+
+    buffer->size += size;
+    output->reserved = NULL;
+    wf_output_push(output, buffer);
+}
+
 void wf_stream_advance(wf_stream handle, size_t size) {
     wf_stream_state *stream = wf_stream_state_of(handle);
     if (WF_UNLIKELY(!stream || size == 0)) return;
 
     wf_stream_output *output = stream->output;
-    wf_buffer *buffer = !output ? NULL : output->reserved ? output->reserved : output->last;
-    if (WF_UNLIKELY(!buffer || size > wf_buffer_room(buffer))) {
-        wf_panic("wf_stream_advance: %zu bytes are more than were reserved", size);
-    }
-
-    buffer->size += size;
-    if (output->reserved) {
-        output->reserved = NULL;
-        wf_output_push(output, buffer);
-    } else {
+    if (output && !output->reserved && output->last && size <= wf_buffer_room(output->last)) {
+        output->last->size += size;
         output->size += size;
+    } else {
+        advance_anew(output, size);
     }
 }
 

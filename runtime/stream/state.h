@@ -8,6 +8,7 @@
 #include <weft/primitive.h>
 #include <weft/transport.h>
 
+#include "task/lock.h"
 #include "task/node.h"
 
 typedef struct wf_stream_state wf_stream_state;
@@ -55,15 +56,13 @@ extern const wf_resource_kind wf_stream_kind;
 
 /* NULL once the stream is closed. */
 static inline wf_stream_state *wf_stream_state_of(wf_stream stream) {
-    /* An engine comes here several times for each message, so an open stream needs no call. */
-    wf_node *node = stream.handle.node;
-    const wf_worker *worker = wf_this_worker;
-    if (WF_LIKELY(node && worker && stream.handle.worker == worker->index &&
-                  wf_node_generation(node) == stream.handle.generation &&
-                  node->resource_kind == &wf_stream_kind)) {
-        return wf_node_state(node);
-    }
-    return wf_resource_state(stream.handle, &wf_stream_kind);
+    /* An engine comes here several times for each message. A misused handle is a panic, so no path
+     * returns from a call, and the callers need save no registers. */
+    wf_node *node = wf_node_find(wf_worker_required(), stream.handle);
+    if (WF_UNLIKELY(!node)) return NULL;
+
+    if (WF_UNLIKELY(node->resource_kind != &wf_stream_kind)) wf_panic_wrong_kind(&wf_stream_kind);
+    return wf_node_state(node);
 }
 
 static inline void *wf_stream_transport_state(wf_stream_state *stream) {

@@ -173,10 +173,11 @@ static bool read_version(const char *text, wf_head *head) {
 
 /* Turns "http://host/path" into a path and a host, which overrides the Host field. */
 static wf_status split_absolute_target(wf_h1_parser *parser, char *target, wf_head *head) {
-    char *separator = strstr(target, "://");
-    wf_bytes scheme = {target, separator ? (size_t)(separator - target) : 0};
-    if (!wf_http_same_word(scheme, WF_LITERAL("http")) &&
-        !wf_http_same_word(scheme, WF_LITERAL("https"))) {
+    wf_bytes scheme = {target, strcspn(target, ":")};
+    char *separator = target + scheme.size;
+    bool is_http = wf_http_same_word(scheme, WF_LITERAL("http")) ||
+                   wf_http_same_word(scheme, WF_LITERAL("https"));
+    if (!is_http || strncmp(separator, "://", strlen("://")) != 0) {
         return wf_h1_refuse(parser, 400, "the target is neither a path nor an HTTP URL");
     }
 

@@ -168,8 +168,12 @@ void wf_request_turn_away(wf_request *request, int status, const char *reason) {
     wf_reply_with_reason(request, status, reason);
 }
 
-void wf_request_release(wf_request *request) {
+static __attribute__((noinline)) void release_parts(wf_request *request) {
     if (request->attachments) wf_run_end_hooks(request);
     if (request->reply.pipe) wf_reply_pipe_release(request);
     if (request->body && request->body->transport) wf_abort(request->body->stream);
+}
+
+void wf_request_release(wf_request *request) {
+    if (request->attachments || request->reply.pipe || request->body) release_parts(request);
 }

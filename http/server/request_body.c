@@ -30,6 +30,7 @@ static wf_status spoil(wf_request *request, wf_status failure) {
 }
 
 static wf_status receive(wf_request *request, wf_bytes *piece) {
+    *piece = (wf_bytes){0};
     const wf_trouble *trouble = request->body->trouble;
     if (trouble) {
         request->refusal = trouble;

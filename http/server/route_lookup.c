@@ -1,6 +1,8 @@
 /* Finds the route for a request, and the values of its parameters. */
 #include "server/router.h"
 
+#include <stdio.h>
+
 #include <weft/http_message.h>
 
 typedef struct route_search {
@@ -149,7 +151,7 @@ static __attribute__((noinline)) wf_status search_tree(const wf_router *router, 
 wf_status wf_router_match(const wf_router *router, wf_bytes method, wf_bytes target,
                           wf_arena *arena, wf_match *match) {
     /* Literals come first at every segment, so the tree could give no better match. */
-    const wf_route_node *node = wf_route_follow(router, NULL, target);
+    const wf_route_node *node = wf_route_follow(router, &router->whole_paths, target);
     match->endpoint = node ? endpoint_for(node, method) : NULL;
 
     return match->endpoint ? WF_OK : search_tree(router, method, target, arena, match);
@@ -163,14 +165,11 @@ static void allow(route_search *search, wf_bytes method) {
         if (wf_same_bytes(item, method)) return;
     }
 
-    size_t gap = listed.size > 0 ? strlen(", ") : 0;
-    char *longer =
-        wf_arena_grow(search->arena, listed.data, listed.size, listed.size + gap + method.size + 1);
+    size_t size = listed.size + strlen(", ") + method.size + 1;
+    char *longer = wf_arena_alloc(search->arena, size);
+    if (longer)
+        (void)snprintf(longer, size, "%s%s%s", listed.data, listed.size ? ", " : "", method.data);
     search->allowed = longer;
-    if (!longer) return;
-
-    memcpy(longer + listed.size, ", ", gap);
-    memcpy(longer + listed.size + gap, method.data, method.size + 1);
 }
 
 static const wf_endpoint *allow_every_method(route_search *search, const wf_route_node *node) {

@@ -202,7 +202,7 @@ static wf_status attach(wf_router *router, const group *within, wf_route_node *n
     if (node->other_methods) return WF_OK;
 
     if (endpoint->parameter_count == 0 &&
-        !add_edge(router, NULL, wf_string(endpoint->pattern), node)) {
+        !add_edge(router, &router->whole_paths, wf_string(endpoint->pattern), node)) {
         return out_of_memory();
     }
 

@@ -52,7 +52,7 @@ typedef struct wf_route_edge {
 } wf_route_edge;
 
 typedef struct wf_router {
-    wf_route_node root;
+    wf_route_node root, whole_paths;
     wf_route_edge **buckets;
     size_t bucket_count, edge_count, node_count;
     unsigned bucket_shift; /* leaves of a 64-bit hash the index of a bucket */
@@ -102,7 +102,7 @@ static inline bool wf_same_words(wf_bytes left, wf_bytes right) {
 static inline wf_route_edge **wf_route_bucket(const wf_router *router, const wf_route_node *from,
                                               wf_bytes literal) {
     const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = (from ? from->number : 0) * mixer + literal.size;
+    uint64_t hash = from->number * mixer + literal.size;
 
     for (size_t at = 0; at + 4 < literal.size; at += 4)
         hash = (hash + wf_four_bytes(literal.data + at)) * mixer;
@@ -111,9 +111,9 @@ static inline wf_route_edge **wf_route_bucket(const wf_router *router, const wf_
     return &router->buckets[(hash ^ hash >> 32) * mixer >> router->bucket_shift];
 }
 
-/* Where `literal` leads: from a node as a segment, or from NULL as a whole path. */
-static inline wf_route_node *wf_route_follow(const wf_router *router, const wf_route_node *from,
-                                             wf_bytes literal) {
+/* Where `literal` leads: from a node as a segment, or from `whole_paths` as a path. */
+static inline __attribute__((always_inline)) wf_route_node *
+wf_route_follow(const wf_router *router, const wf_route_node *from, wf_bytes literal) {
     const wf_route_edge *edge = *wf_route_bucket(router, from, literal);
     while (edge && !(edge->from == from && wf_same_words(edge->literal, literal)))
         edge = edge->next;

@@ -113,7 +113,9 @@ def test_a_request_that_is_cut_short_gets_400(client, sent):
     assert "the connection ended within" in assert_closes_with(client, 400).text
 
 
-@pytest.mark.parametrize("line, status", [("PUT /body", 413), ("POST /status/403", 403), ("?", 400)])
+@pytest.mark.parametrize(
+    "line, status", [("PUT /body", 413), ("POST /status/403", 403), ("?", 400)]
+)
 def test_an_early_reply_survives_a_large_upload(client, line, status):
     size = 8 * 1024 * 1024
     client.send(request(line, f"Content-Length: {size}", body=bytes(size)))

@@ -67,7 +67,7 @@ static bool body_will_be_read(const wf_h1_exchange *exchange, bool reply_is_whol
 /* The client is told in the head, so that it sends no request that would be lost. */
 static inline bool must_close(const wf_h1_exchange *exchange, bool reply_is_whole) {
     const wf_request *request = &exchange->request;
-    if (!exchange->parser.keep_alive || request->service->draining) return true;
+    if (!exchange->parser.keep_alive || wf_service_is_stopping(request->service)) return true;
 
     return !wf_h1_is_complete(&exchange->parser) && !body_will_be_read(exchange, reply_is_whole);
 }

@@ -22,6 +22,11 @@ typedef struct wf_http_service {
     char date[WF_HTTP_DATE_SIZE];
 } wf_http_service;
 
+/* A handler can hear of a shutdown before the listening loop does. */
+static inline bool wf_service_is_stopping(const wf_http_service *service) {
+    return service->draining || wf_shutting_down();
+}
+
 void wf_service_renew_date(wf_http_service *service);
 
 /* The value of a Date header, which is formatted once a second. */

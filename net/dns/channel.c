@@ -34,6 +34,7 @@ typedef struct interest {
 
 struct wf_dns_channel {
     ares_channel ares;
+    bool never_searches;
     interest interests[MOST_INTERESTS];
     size_t interest_count;
 };
@@ -91,9 +92,7 @@ static int start_channel(wf_dns_channel *channel, const wf_dns_settings *setting
                 ARES_OPT_SOCK_STATE_CB;
 
     if (settings->search_count > 0) given |= ARES_OPT_DOMAINS;
-    if (settings->overrides_search && settings->search_count == 0) {
-        options.flags |= ARES_FLAG_NOSEARCH;
-    }
+    channel->never_searches = settings->overrides_search && settings->search_count == 0;
 
     /* Later versions have a cache, which would keep a missing name for up to an hour. Giving the
      * option as zero turns it off. */
@@ -168,9 +167,14 @@ static void send_query(query *self) {
     ares_channel ares = self->channel->ares;
     self->status = WF_PENDING;
 
+    /* A final dot, because c-ares 1.18 does not always heed its flag against searching. */
+    char name[WF_NAME_SIZE + 1];
+    bool needs_dot = self->channel->never_searches && strchr(question->name, '\0')[-1] != '.';
+    snprintf(name, sizeof name, "%s%s", question->name, needs_dot ? "." : "");
+
     if (!wf_question_wants_addresses(question)) {
         int type = question->type == WF_ASK_SRV ? TYPE_SRV : TYPE_TXT;
-        ares_search(ares, question->name, CLASS_INTERNET, type, on_records, self);
+        ares_search(ares, name, CLASS_INTERNET, type, on_records, self);
         return;
     }
 
@@ -178,7 +182,7 @@ static void send_query(query *self) {
     struct ares_addrinfo_hints hints = {.ai_flags = ARES_AI_NOSORT, .ai_family = AF_UNSPEC};
     if (question->type == WF_ASK_IPV4) hints.ai_family = AF_INET;
     if (question->type == WF_ASK_IPV6) hints.ai_family = AF_INET6;
-    ares_getaddrinfo(ares, question->name, NULL, &hints, on_addresses, self);
+    ares_getaddrinfo(ares, name, NULL, &hints, on_addresses, self);
 }
 
 static void cancel_query(void *context) {

@@ -92,7 +92,22 @@ static wf_status begin(wf_tls_handshake *handshake, wf_stream lower, wf_stream *
     return side->prepare(*connection) ? WF_OK : wf_fail(WF_FAILED, "%s", wf_tls_take_reason());
 }
 
+/* Setting a key's type frees what it held. Takes over a reference. */
+static void empty_key(EVP_PKEY *key) {
+    EVP_PKEY_set_type(key, EVP_PKEY_EC);
+    EVP_PKEY_free(key);
+}
+
+/* OpenSSL would keep both halves of the key exchange for as long as the connection. Without
+ * renegotiation nothing needs them, and they can be a quarter of its memory. */
+static void forget_key_exchange(SSL *ssl) {
+    EVP_PKEY *key;
+    if (SSL_get_tmp_key(ssl, &key)) empty_key(key);
+    if (SSL_get_peer_tmp_key(ssl, &key)) empty_key(key);
+}
+
 static void establish(wf_tls_connection *connection) {
+    forget_key_exchange(connection->ssl);
     connection->handshake = NULL;
     connection->may_hold_input = SSL_has_pending(connection->ssl);
     connection->last_write = wf_recent();

@@ -16,6 +16,7 @@ RUST_PEERS := $(patsubst loadtests/peers/%/Cargo.toml,$(BUILD)/peers/%, \
                   $(wildcard loadtests/peers/*/Cargo.toml))
 GO_PEERS := $(patsubst loadtests/peers/%/main.go,$(BUILD)/peers/%,$(wildcard loadtests/peers/*/main.go))
 PEERS := $(C_PEERS) $(RUST_PEERS) $(GO_PEERS)
+HANDSHAKER := $(BUILD)/bench-tools/handshakes
 
 # With SERVERS, only the peers whose names start with one of them are built.
 comma := ,
@@ -29,7 +30,7 @@ bench: bench-packages $(if $(URL)$(filter list,$(ROWS)),,bench-programs)
 	    $(if $(ROWS),--rows '$(ROWS)') $(if $(SERVERS),--servers '$(SERVERS)') \
 	    $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(SECONDS),--seconds $(SECONDS))
 
-bench-programs: $(BENCH_PROGRAMS)
+bench-programs: $(BENCH_PROGRAMS) $(HANDSHAKER)
 
 bench-packages:
 	@$(if $(shell command -v apt-get),.ci/install-packages $(if $(URL),python3 wrk,$(needs.bench)))
@@ -37,6 +38,10 @@ bench-packages:
 $(C_PEERS): $(BUILD)/peers/%: loadtests/peers/%.c | bench-packages
 	$(call say,CC) $(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -pthread $< \
 	    $(call module_flags,--cflags --libs,$(peer.$*)) -o $@
+
+$(HANDSHAKER): loadtests/bench/handshakes.c | bench-packages
+	$(call say,CC) $(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -pthread $< \
+	    $(call module_flags,--cflags --libs,openssl) -o $@
 
 # Debian's compiler and crates, so nothing is fetched. Cargo works on a copy, because it writes a
 # lock file beside the manifest.

@@ -19,7 +19,7 @@ needs.test-asan = $(needs.test-c)
 needs.test-tsan = $(needs.test-c)
 needs.check-warnings = libcmocka-dev clang
 needs.bench = python3 procps wrk nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
-              librust-hyper-dev librust-tokio-dev golang-go
+              librust-hyper-dev librust-tokio-dev librust-tokio-openssl-dev openssl golang-go
 
 have_module = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo yes)
 missing_modules = $(strip $(foreach module,$1,$(if $(call have_module,$(module)),,$(module))))

@@ -27,6 +27,10 @@ class Load:
     body_file: Path | None = None
     cores: Sequence[int] = tuple(OTHER_CORE)
 
+    # Where connecting is costly, as with TLS: a time by which it is over. A run of that length is
+    # subtracted from a longer one, which leaves the CPU time of established connections alone.
+    setup_seconds: float = 0
+
 
 @dataclass(frozen=True)
 class Report:
@@ -125,17 +129,22 @@ def measure_url(url: str, load: Load, seconds: float) -> Sample:
 
 def measure(server: RunningServer, url: str, load: Load, expected: bytes, seconds: float) -> Sample:
     size = check_response(url, load, expected)
-    run(url, replace(load, connections=min(load.connections, 64)), WARM_UP_SECONDS)
+    warm_up = replace(load, connections=min(load.connections, 64))
 
-    before = server.cpu_time()
-    report = run(url, load, seconds)
-    used = server.cpu_time() - before
+    cold = server.cpu_time()
+    setup = run(url, warm_up, load.setup_seconds or WARM_UP_SECONDS)
+    warm = server.cpu_time()
+    report = run(url, load, seconds + load.setup_seconds)
+
+    used, requests = server.cpu_time() - warm, report.requests
+    if load.setup_seconds:
+        used, requests = used - (warm - cold), requests - setup.requests
 
     # Each connection may have been in the middle of a response when wrk stopped.
     check_response(url, load, expected)
     if not 0 <= report.bytes - report.requests * size <= load.connections * size:
         raise MeasurementError(f"{report.requests} responses of {size} bytes made {report.bytes}")
 
-    cpu = 1e6 * used.total / report.requests
+    cpu = 1e6 * used.total / requests
     user = cpu * used.user / (used.user + used.system or 1)
     return {CPU: cpu, USER: user, SYSTEM: cpu - user, **client_view(report, load)}

@@ -1,6 +1,6 @@
 /* The plain-text route on libh2o's own event loop, with a loop and a listener for each thread.
  *
- *     h2o PORT THREADS */
+ *     h2o PORT THREADS [CERTIFICATE KEY] */
 #define H2O_USE_LIBUV 0
 
 #include <err.h>
@@ -16,6 +16,7 @@ enum {
 
 static h2o_globalconf_t config;
 static uint16_t port;
+static SSL_CTX *tls;
 
 static int plaintext(h2o_handler_t *handler, h2o_req_t *request) {
     static h2o_generator_t generator;
@@ -59,7 +60,7 @@ static int open_listener(void) {
 static void *serve(void *unused) {
     h2o_context_t context;
     h2o_context_init(&context, h2o_evloop_create(), &config);
-    h2o_accept_ctx_t acceptor = {.ctx = &context, .hosts = config.hosts};
+    h2o_accept_ctx_t acceptor = {.ctx = &context, .hosts = config.hosts, .ssl_ctx = tls};
 
     h2o_socket_t *listener =
         h2o_evloop_socket_create(context.loop, open_listener(), H2O_SOCKET_FLAG_DONT_READ);
@@ -71,8 +72,18 @@ static void *serve(void *unused) {
     return unused;
 }
 
+static void use_tls(const char *certificate, const char *key) {
+    tls = SSL_CTX_new(TLS_server_method());
+    if (!tls || !SSL_CTX_use_certificate_chain_file(tls, certificate) ||
+        !SSL_CTX_use_PrivateKey_file(tls, key, SSL_FILETYPE_PEM) ||
+        !SSL_CTX_set_ciphersuites(tls, "TLS_AES_128_GCM_SHA256"))
+        errx(1, "cannot load %s", certificate);
+    SSL_CTX_set_mode(tls, SSL_MODE_RELEASE_BUFFERS);
+}
+
 int main(int argc, char **argv) {
-    if (argc != 3) errx(2, "usage: h2o PORT THREADS");
+    if (argc != 3 && argc != 5) errx(2, "usage: h2o PORT THREADS [CERTIFICATE KEY]");
+    if (argc == 5) use_tls(argv[3], argv[4]);
     port = (uint16_t)strtoul(argv[1], NULL, 10);
     signal(SIGPIPE, SIG_IGN);
 

@@ -1,15 +1,19 @@
 //! The plain-text route on hyper, with a single-threaded runtime and a listener for each thread.
 //!
-//!     hyper PORT THREADS
+//!     hyper PORT THREADS [CERTIFICATE KEY]
 
 use std::convert::Infallible;
+use std::pin::Pin;
 use std::{env, io, thread};
 
 use hyper::header::{HeaderValue, CONNECTION, CONTENT_TYPE, SERVER};
 use hyper::server::conn::Http;
 use hyper::service::service_fn;
 use hyper::{Body, Request, Response, StatusCode};
-use tokio::net::TcpSocket;
+use openssl::error::ErrorStack;
+use openssl::ssl::{Ssl, SslAcceptor, SslFiletype, SslMethod};
+use tokio::net::{TcpSocket, TcpStream};
+use tokio_openssl::SslStream;
 
 async fn respond(request: Request<Body>) -> Result<Response<Body>, Infallible> {
     let mut response = Response::new(Body::empty());
@@ -30,7 +34,21 @@ async fn respond(request: Request<Body>) -> Result<Response<Body>, Infallible> {
     Ok(response)
 }
 
-async fn serve(port: u16) -> io::Result<()> {
+fn load_tls(certificate: String, key: String) -> Result<SslAcceptor, ErrorStack> {
+    let mut tls = SslAcceptor::mozilla_intermediate_v5(SslMethod::tls())?;
+    tls.set_ciphersuites("TLS_AES_128_GCM_SHA256")?;
+    tls.set_certificate_chain_file(certificate)?;
+    tls.set_private_key_file(key, SslFiletype::PEM)?;
+    Ok(tls.build())
+}
+
+async fn serve_securely(http: Http, mut peer: SslStream<TcpStream>) {
+    if Pin::new(&mut peer).accept().await.is_ok() {
+        let _ = http.serve_connection(peer, service_fn(respond)).await;
+    }
+}
+
+async fn serve(port: u16, tls: Option<SslAcceptor>) -> io::Result<()> {
     let socket = TcpSocket::new_v4()?;
     socket.set_reuseport(true)?;
     socket.bind(([127, 0, 0, 1], port).into())?;
@@ -41,24 +59,32 @@ async fn serve(port: u16) -> io::Result<()> {
     loop {
         let (peer, _) = listener.accept().await?;
         peer.set_nodelay(true)?;
-        tokio::spawn(http.serve_connection(peer, service_fn(respond)));
+        if let Some(tls) = &tls {
+            let peer = SslStream::new(Ssl::new(tls.context())?, peer)?;
+            tokio::spawn(serve_securely(http.clone(), peer));
+        } else {
+            tokio::spawn(http.serve_connection(peer, service_fn(respond)));
+        }
     }
 }
 
-fn run(port: u16) {
+fn run(port: u16, tls: Option<SslAcceptor>) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
-    runtime.and_then(|runtime| runtime.block_on(serve(port))).expect("cannot serve");
+    runtime.and_then(|runtime| runtime.block_on(serve(port, tls))).expect("cannot serve");
 }
 
 fn main() {
     let number = |index| -> u16 {
         let argument = env::args().nth(index).and_then(|text| text.parse().ok());
-        argument.expect("usage: hyper PORT THREADS")
+        argument.expect("usage: hyper PORT THREADS [CERTIFICATE KEY]")
     };
     let port = number(1);
+    let files = env::args().nth(3).zip(env::args().nth(4));
+    let tls = files.map(|(certificate, key)| load_tls(certificate, key).expect("cannot load"));
 
     for _ in 1..number(2) {
-        thread::spawn(move || run(port));
+        let tls = tls.clone();
+        thread::spawn(move || run(port, tls));
     }
-    run(port);
+    run(port, tls);
 }

@@ -1,0 +1,156 @@
+"""HTTP/1.1 over TLS 1.3, with the same certificate and cipher on every server."""
+
+import ssl
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
+from http.client import HTTPSConnection
+
+from .. import idle, wrk
+from ..model import BYTES, CPU, P99, USER, MeasurementError, Metric, Options, Row, Sample, Target
+from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE
+from ..processes import Command, Launch, Launcher, RunningServer, pinned, running
+from ..servers import nginx, peer, weft
+from .http1 import GREETING, KEEP_ALIVE, PATH, PEERS
+
+HANDSHAKES = Metric("handshakes/s", higher_is_better=True)
+IDLE_CONNECTIONS = 1000
+SETUP_SECONDS = 0.6
+
+ECDSA = ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+RSA = ["rsa:2048"]
+
+NGINX_TLS = """
+    ssl_protocols TLSv1.3;
+    ssl_conf_command Ciphersuites TLS_AES_128_GCM_SHA256;
+    ssl_certificate {0};
+    ssl_certificate_key {1};
+"""
+NGINX_GREETING = f'location = {PATH} {{ return 200 "{GREETING.decode()}"; }}'
+
+# Each takes the paths of a certificate and its key.
+SERVERS: dict[str, Callable[[str, str], Launcher]] = {
+    "nginx": lambda *files: nginx(NGINX_TLS.format(*files) + NGINX_GREETING, "ssl"),
+    "h2o": lambda *files: peer("h2o", *files),
+    "hyper": lambda *files: peer("hyper", *files),
+    "weft": lambda chain, key: weft("hello", "--cert", chain, "--key", key),
+    "weft-epoll": lambda chain, key: weft(
+        "hello", "--cert", chain, "--key", key, WEFT_BACKEND="epoll"
+    ),
+}
+
+
+def with_certificate(server: Callable[[str, str], Launcher], key_type: Sequence[str]) -> Launcher:
+    def command(launch: Launch) -> Command:
+        chain, key = str(launch.folder / "chain.pem"), str(launch.folder / "key.pem")
+        request = ["openssl", "req", "-x509", "-noenc", "-subj", "/CN=localhost"]
+        request += ["-newkey", *key_type, "-out", chain, "-keyout", key]
+        subprocess.run(request, check=True, capture_output=True)
+        return server(chain, key)(launch)
+
+    return command
+
+
+def start(
+    name: str, options: Options, key_type: Sequence[str] = tuple(ECDSA)
+) -> AbstractContextManager[RunningServer]:
+    return running(with_certificate(SERVERS[name], key_type), SERVER_CORE, options.build)
+
+
+def url_of(server: RunningServer) -> str:
+    return f"https://127.0.0.1:{server.port}{PATH}"
+
+
+def shake_hands(
+    server: RunningServer, options: Options, kind: str, clients: int, seconds: float
+) -> tuple[int, float]:
+    """Gives how many were served, and in how long. It yields its core to wrk, if that runs."""
+    tool = options.build / "bench-tools" / "handshakes"
+    command = ["nice", "-n19", str(tool), str(server.port), str(clients), str(seconds), kind]
+
+    began = time.monotonic()
+    result = subprocess.run(
+        pinned(OTHER_CORE, command), capture_output=True, timeout=seconds + PATIENCE_SECONDS
+    )
+    if result.returncode != 0:
+        raise MeasurementError(result.stderr.decode().strip())
+    return int(result.stdout), time.monotonic() - began
+
+
+def measure_keep_alive(name: str, options: Options) -> Sample:
+    load = replace(KEEP_ALIVE, setup_seconds=SETUP_SECONDS)
+    with start(name, options) as server:
+        return wrk.measure(server, url_of(server), load, GREETING, options.seconds)
+
+
+def measure_handshakes(kind: str, name: str, options: Options) -> Sample:
+    with start(name, options) as server:
+        shake_hands(server, options, kind, 8, wrk.WARM_UP_SECONDS)
+        before = server.cpu_time()
+        count, seconds = shake_hands(server, options, kind, 8, options.seconds)
+        return {CPU: 1e6 * (server.cpu_time() - before).total / count, HANDSHAKES: count / seconds}
+
+
+def measure_flood(name: str, options: Options) -> Sample:
+    """With RSA a handshake costs the server far more than the client, so one core can flood it."""
+    load = wrk.Load(connections=8)
+    with start(name, options, RSA) as server, ThreadPoolExecutor() as pool:
+        wrk.check_response(url_of(server), load, GREETING)
+        flood = pool.submit(shake_hands, server, options, "full", 64, options.seconds)
+        sample = wrk.client_view(wrk.run(url_of(server), load, options.seconds), load)
+        count, seconds = flood.result()
+        return {**sample, HANDSHAKES: count / seconds}
+
+
+def measure_idle(name: str, options: Options) -> Sample:
+    with start(name, options) as server:
+        wrk.run(url_of(server), wrk.Load(connections=4), wrk.WARM_UP_SECONDS)
+        connect = partial(
+            HTTPSConnection,
+            "127.0.0.1",
+            server.port,
+            timeout=PATIENCE_SECONDS,
+            context=ssl._create_unverified_context(),
+        )
+        return idle.measure(server, connect, PATH, GREETING, IDLE_CONNECTIONS)
+
+
+ROWS = [
+    Row(
+        "https",
+        "HTTPS keep-alive, 64 connections, wrk on the server's core",
+        list(SERVERS),
+        measure_keep_alive,
+        targets=[Target(CPU, 1, PEERS), Target(USER, 0.5, ["nginx"])],
+    ),
+    *(
+        Row(
+            f"handshake-{kind}",
+            f"A {kind} TLS handshake (ECDSA P-256) and one request",
+            ["nginx", "weft"],
+            partial(measure_handshakes, kind),
+            targets=[Target(HANDSHAKES, 1, ["nginx"]), Target(CPU, 1, ["nginx"])],
+        )
+        for kind in ("full", "resumed")
+    ),
+    Row(
+        "handshake-flood",
+        "8 established HTTPS connections, while 64 clients shake hands (RSA 2048)",
+        ["nginx", "weft"],
+        measure_flood,
+        headline=P99,
+        targets=[Target(P99, 1, ["nginx"])],
+    ),
+    Row(
+        "idle-tls",
+        "Memory for each of 1,000 idle TLS connections",
+        [*PEERS, "weft"],
+        measure_idle,
+        headline=BYTES,
+        targets=[Target(BYTES, 16_000)],
+    ),
+]

@@ -9,6 +9,7 @@
 #   make runtime/tests/NAME_test    builds and runs one C test program
 #   make http/tests/test_NAME.py    runs one end-to-end test file; ARGS= goes to pytest
 #   make test-postgres              libpq against a PostgreSQL that the test starts
+#   make test-node                  TLS against Node; docs/tls.md has more such goals
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long
 #   make bench                      Weft beside its peers (docs/performance.md)
 #   make format | lint | clean
@@ -37,7 +38,7 @@ include .ci/make/setup.mk
 else
 include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
 include .ci/make/checks.mk .ci/make/fuzz.mk loadtests/bench.mk
-include runtime/tests/postgres/rules.mk
+include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
 
 .PHONY: all run run-tls clean
 all: libraries programs

@@ -20,6 +20,7 @@ static const struct {
     {SSL_R_WRONG_VERSION_NUMBER, WF_PROTOCOL, "the peer does not speak TLS"},
     {SSL_R_PACKET_LENGTH_TOO_LONG, WF_PROTOCOL, "the peer does not speak TLS"},
     {SSL_R_UNSUPPORTED_PROTOCOL, WF_PROTOCOL, "the peer's version of TLS is too old"},
+    {SSL_R_VERSION_TOO_LOW, WF_PROTOCOL, "the peer's version of TLS is too old"},
     {SSL_R_NO_SHARED_CIPHER, WF_PROTOCOL, "the peer offers no cipher suite that is accepted here"},
     {SSL_R_NO_APPLICATION_PROTOCOL, WF_PROTOCOL, "there is no common application protocol (ALPN)"},
     {SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE, WF_UNTRUSTED, "the peer presented no certificate"},

@@ -12,6 +12,9 @@ needs.all = gcc libc6-dev pkg-config $(call debian_packages,$(BUILD_MODULES)) $(
 needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
              $(foreach part,$(LAYERS) examples,$($(part).test_packages))
 needs.test-postgres = python3-pytest postgresql libpq-dev
+needs.test-node = libcmocka-dev python3-pytest openssl nodejs
+needs.test-testssl = libcmocka-dev python3-pytest openssl testssl.sh
+needs.test-openssl = $(needs.test-c)
 needs.format = clang-format
 needs.lint = $(needs.test) libh2o-evloop-dev libpq-dev clang-format clang-tidy flake8 mypy
 needs.test-c = libcmocka-dev python3

@@ -86,7 +86,9 @@ static const char *why_none(wf_bytes text, const char *otherwise) {
     return is_binary ? "it is not PEM text, but binary (DER or PKCS #12) or UTF-16" : otherwise;
 }
 
-#define LAYOUT_RULE "it must be whole, with its BEGIN and END markers alone at the start of a line"
+#define LAYOUT_RULE                                                                   \
+    "it must be whole, with its BEGIN and END markers alone at the start of a line, " \
+    "and each line ended by LF or CRLF"
 
 /* ---- Passphrases ---- */
 

@@ -83,7 +83,8 @@ int main(int argc, char **argv) {
 
     context = SSL_CTX_new(TLS_client_method());
     /* The key exchange that browsers begin with, so that figures compare between machines. */
-    if (!context || !SSL_CTX_set1_groups_list(context, "X25519:P-256")) errx(1, "cannot set up TLS");
+    if (!context || !SSL_CTX_set1_groups_list(context, "X25519:P-256"))
+        errx(1, "cannot set up TLS");
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
 
     pthread_t threads[MOST_THREADS];

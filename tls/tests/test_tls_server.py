@@ -241,15 +241,27 @@ def test_the_echo_returns_everything_and_then_says_goodbye(start_server, certifi
         client.unwrap()
 
 
-def test_a_client_that_leaves_in_mid_download_does_not_end_the_server(start_server, certificate):
-    server = start_server("tcp-echo", *certificate.flags)  # Popen restores the default SIGPIPE.
-    for _ in range(3):
-        with secure(server, certificate.client_context()) as client:
-            client.settimeout(0.05)
-            with pytest.raises(TimeoutError):
-                for _ in range(1000):
-                    client.sendall(bytes(1 << 20))
+def test_a_client_that_reads_nothing_is_held_up_and_harms_nobody(start_server, certificate):
+    server = start_server("tcp-echo", *certificate.flags)
+    with secure(server, certificate.client_context()) as client:
+        client.settimeout(0.1)
+        with pytest.raises(TimeoutError):
+            for _ in range(200):
+                client.sendall(bytes(1 << 20))
 
     with secure(server, certificate.client_context()) as client:
         client.sendall(b"ping")
         assert client.recv(4) == b"ping"
+
+
+def test_large_bodies_pass_after_a_client_left_in_mid_download(start_server, certificate, tmp_path):
+    server = start_server("httpbin", *certificate.flags)  # Popen restores the default SIGPIPE.
+    with secure(server, certificate.client_context()) as client:
+        client.sendall(b"GET /bytes/100000000 HTTP/1.1\r\nHost: a\r\n\r\n")
+        assert client.recv(12) == b"HTTP/1.1 200"
+
+    sent, received = tmp_path / "sent", tmp_path / "received"
+    sent.write_bytes(random.randbytes(3_000_000))
+    options = ["--cacert", certificate.root, "--data-binary", f"@{sent}", "--output", received]
+    assert curl(*options, f"{server.url}/echo").returncode == 0
+    assert received.read_bytes() == sent.read_bytes()

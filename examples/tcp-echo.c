@@ -42,22 +42,24 @@ WF_TASK(accept_loop, {
     wf_listener listener;
     const wf_tls_server *tls; /* NULL for plain TCP */
     wf_stream peer;
+    wf_op stop;
+    int winner;
     wf_status status;
 }) {
+    self->stop = wf_shutdown_requested();
+
     for (;;) {
-        WF_AWAIT(self->status, wf_accept(self->listener, &self->peer));
-        if (self->status == WF_CLOSED) break;
+        WF_AWAIT(self->status,
+                 wf_first(&self->winner, self->stop, wf_accept(self->listener, &self->peer)));
+
+        /* Another worker's loop may have stopped, and closed the listener, a moment earlier. */
+        if (self->status == WF_OK ? self->winner == 0 : self->status == WF_CLOSED) break;
         if (self->status == WF_OK) wf_give(wf_spawn_op(greet(self->tls, self->peer)), self->peer);
     }
+    wf_close(self->listener);
 
     /* If the limit passes, this task fails, which cancels the connections that are left. */
     WF_TRY(wf_within(DRAIN_LIMIT, wf_children()));
-}
-WF_END;
-
-WF_TASK(close_at_shutdown, { wf_listener listener; }) {
-    WF_TRY(wf_shutdown_requested());
-    wf_close(self->listener);
 }
 WF_END;
 
@@ -75,9 +77,8 @@ WF_TASK(serve, {
     WF_TRY(wf_listen(self->address, NULL, &self->listener));
     WF_TRY(example_announce(self->tls ? "tls" : "tcp", self->listener));
 
-    WF_AWAIT(self->status, wf_all(wf_on_every_worker(wf_call(
-                                      accept_loop, .listener = self->listener, .tls = self->tls)),
-                                  wf_call(close_at_shutdown, .listener = self->listener)));
+    WF_AWAIT(self->status, wf_on_every_worker(
+                               wf_call(accept_loop, .listener = self->listener, .tls = self->tls)));
     WF_RETURN(self->status == WF_TIMED_OUT ? WF_OK : self->status);
 }
 WF_END;

@@ -28,7 +28,8 @@ static int save_session(SSL *ssl, SSL_SESSION *session) {
     return 0; /* no reference was kept */
 }
 
-/* A resumed handshake checks no certificate, so a session goes only to the host that it is from. */
+/* A resumed handshake checks no certificate, so a session goes only to the host that it is from,
+ * and only while the certificate that it began with lasts. */
 static bool offer_session(wf_tls_connection *connection, const char *host) {
     wf_address peer;
     if (wf_peer_address(connection->lower, &peer) != WF_OK) peer.port = 0;
@@ -43,7 +44,9 @@ static bool offer_session(wf_tls_connection *connection, const char *host) {
     SSL_SESSION *session = wf_session_cache_take(&client->sessions, server);
     pthread_mutex_unlock(&client->base.lock);
 
-    bool is_set = !session || SSL_set_session(connection->ssl, session);
+    const X509 *certificate = session ? SSL_SESSION_get0_peer(session) : NULL;
+    bool is_usable = certificate && !wf_tls_has_expired(certificate);
+    bool is_set = !is_usable || SSL_set_session(connection->ssl, session);
     SSL_SESSION_free(session);
     return is_set;
 }

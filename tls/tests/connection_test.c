@@ -249,6 +249,8 @@ WF_TASK(converse, {
     tls_ends *ends;
     wf_bytes data;
 }) {
+    WF_TRY(open_tls_ends(self->ends));
+    WF_TRY(wf_tls_server_reload(self->ends->server, NULL));
     WF_TRY(wf_stream_pair(&self->ends->at_client, &self->ends->at_server));
     WF_TRY(secure_tls_ends(self->ends));
     WF_TRY(self->ends->client_status);
@@ -267,7 +269,7 @@ WF_TASK(any_allocation_may_fail, {
     size_t nth;
     wf_status status;
 }) {
-    WF_TRY(open_tls_ends(&self->ends));
+    WF_TRY(wf_tls_self_signed(NULL, &self->ends.server_options.certificate));
     do {
         wf_fail_allocation(++self->nth);
         WF_AWAIT(self->status, wf_call(converse, .ends = &self->ends));

@@ -87,8 +87,9 @@ def test_a_cut_stream_gives_its_data_and_then_an_error(visit, certificate):
 
 def test_a_client_that_only_writes_loses_nothing(visit, certificate):
     text, received = "line\n" * 20000, []
-    with serving(certificate.server_context(), lambda p: received.append(p.makefile().read())) as at:
-        assert visit(f"localhost:{at}", "--only-write", "--send", text).returncode == 0
+    context = certificate.server_context()
+    with serving(context, lambda peer: received.append(peer.makefile().read())) as port:
+        assert visit(f"localhost:{port}", "--only-write", "--send", text).returncode == 0
     assert received == [text]
 
 

@@ -73,7 +73,9 @@ class Authority:
             *("-subj", f"/CN={name}", *(f"-addext={extension}" for extension in extensions)),
         )
 
-        signer = ("-CA", issuer.chain, "-CAkey", issuer.key) if issuer else ("-key", made.key)
+        signer: list[str | Path] = ["-key", made.key]
+        if issuer:
+            signer = ["-CA", issuer.chain, "-CAkey", issuer.key]
         command = ("x509", "-req", "-copy_extensions=copy", f"-days={days}")
         made.chain.write_bytes(openssl(*command, *signer, stdin=request))
         return made

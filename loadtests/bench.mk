@@ -8,8 +8,10 @@
 # or Go program in peers/NAME/. GO= names the Go tool. `make bench-programs` only builds.
 
 peer.floor := liburing
+peer.libuv := libuv
 peer.h2o := libh2o-evloop openssl
-BENCH_SUBJECTS := $(filter %/hello %/task-bench,$(EXAMPLES) $(TASK_BENCH))
+BENCH_SUBJECTS := $(filter %-echo %/hello %/task-bench,$(EXAMPLES) $(TASK_BENCH))
+BENCH_SUBJECTS += $(BUILD)/bin/net-bench
 
 C_PEERS := $(patsubst loadtests/peers/%.c,$(BUILD)/peers/%,$(wildcard loadtests/peers/*.c))
 RUST_PEERS := $(patsubst loadtests/peers/%/Cargo.toml,$(BUILD)/peers/%, \
@@ -30,7 +32,11 @@ bench: bench-packages $(if $(URL)$(filter list,$(ROWS)),,bench-programs)
 	    $(if $(ROWS),--rows '$(ROWS)') $(if $(SERVERS),--servers '$(SERVERS)') \
 	    $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(SECONDS),--seconds $(SECONDS))
 
-bench-programs: $(BENCH_PROGRAMS) $(HANDSHAKER)
+bench-programs: $(BENCH_PROGRAMS) $(HANDSHAKER) $(addprefix $(BUILD)/peers/,echo-load floor udp-floor)
+
+$(BUILD)/bin/net-bench: $(call objects,$(PROGRAM_TREE),loadtests/net-bench.c) \
+        $(call program_archives,net)
+	$(call say,LINK) $(LINK_PROGRAM) $^ $(net.link) -o $@
 
 bench-packages:
 	@$(if $(shell command -v apt-get),.ci/install-packages $(if $(URL),python3 wrk,$(needs.bench)))

@@ -21,7 +21,7 @@ needs.test-c = libcmocka-dev python3
 needs.test-asan = $(needs.test-c)
 needs.test-tsan = $(needs.test-c)
 needs.check-warnings = libcmocka-dev clang
-needs.bench = python3 procps wrk nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
+needs.bench = python3 procps wrk libuv1-dev nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
               librust-hyper-dev librust-tokio-dev librust-tokio-openssl-dev openssl golang-go
 
 have_module = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo yes)

@@ -1,12 +1,13 @@
 /* The floor: the least that any server can do on io_uring. It answers each blank line with a fixed
- * response, and has no parser, router, timers or limits.
+ * response, and has no parser, router, timers or limits. With `echo`, it sends back what it gets.
  *
- *     floor PORT */
+ *     floor PORT [echo] */
 #include <err.h>
 #include <errno.h>
 #include <liburing.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,7 @@ static const char response[] = "HTTP/1.1 200 OK\r\n"
                                "\r\n"
                                "Hello, World!";
 
+static bool echoes;
 static struct io_uring ring;
 static struct io_uring_buf_ring *buffer_ring;
 static _Alignas(4096) char buffers[BUFFER_COUNT][BUFFER_SIZE];
@@ -74,13 +76,16 @@ static void start_receiving(int slot) {
     label(request, RECEIVE, slot, IOSQE_FIXED_FILE | IOSQE_BUFFER_SELECT);
 }
 
+static void send_bytes(int slot, const void *data, size_t size) {
+    struct io_uring_sqe *request = new_request();
+    io_uring_prep_send(request, slot, data, size, MSG_WAITALL | MSG_NOSIGNAL);
+    label(request, UNWATCHED, slot, IOSQE_FIXED_FILE | IOSQE_CQE_SKIP_SUCCESS);
+}
+
 static void respond(int slot, size_t count) {
     while (count > 0) {
         size_t batch = count < RESPONSES_PER_SEND ? count : RESPONSES_PER_SEND;
-        struct io_uring_sqe *request = new_request();
-        io_uring_prep_send(request, slot, responses, batch * sizeof responses[0],
-                           MSG_WAITALL | MSG_NOSIGNAL);
-        label(request, UNWATCHED, slot, IOSQE_FIXED_FILE | IOSQE_CQE_SKIP_SUCCESS);
+        send_bytes(slot, responses, batch * sizeof responses[0]);
         count -= batch;
     }
 }
@@ -99,7 +104,13 @@ static size_t count_blank_lines(const char *data, const char *end, size_t *line_
 static void on_receive(int slot, int size, unsigned flags) {
     if (size > 0) {
         unsigned short id = (unsigned short)(flags >> IORING_CQE_BUFFER_SHIFT);
-        respond(slot, count_blank_lines(buffers[id], buffers[id] + size, &line_lengths[slot]));
+
+        /* An echo's buffer goes back before its send is submitted, but last in a ring that is far
+         * longer than a batch, and the loopback takes a small send at once. */
+        if (echoes)
+            send_bytes(slot, buffers[id], (size_t)size);
+        else
+            respond(slot, count_blank_lines(buffers[id], buffers[id] + size, &line_lengths[slot]));
         provide_buffer(id);
     }
     if (flags & IORING_CQE_F_MORE) return;
@@ -157,7 +168,8 @@ static int listen_on(uint16_t port) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2) errx(2, "usage: floor PORT");
+    echoes = argc == 3 && strcmp(argv[2], "echo") == 0;
+    if (argc != 2 && !echoes) errx(2, "usage: floor PORT [echo]");
 
     for (int i = 0; i < RESPONSES_PER_SEND; i++)
         memcpy(responses[i], response, sizeof responses[i]);

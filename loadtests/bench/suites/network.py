@@ -1,0 +1,125 @@
+"""TCP and UDP echo beside bare floors and libuv; and how fast Weft connects and looks names up."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from ..model import CPU, ERRORS, SYSTEM, USER, MeasurementError, Metric, Options, Row, Sample, Target
+from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE, Command, Launcher, pinned, running
+from ..servers import weft
+
+WARM_UP_SECONDS = 0.1
+NAME = "bench.test"
+
+MESSAGES = Metric("messages/s", higher_is_better=True)
+PER_SECOND = Metric("per second", higher_is_better=True)
+
+
+def bare(name: str, *arguments: str, announces: bool = True) -> Launcher:
+    return lambda launch: Command(
+        [launch.build / "peers" / name, str(launch.port), *arguments], announces=announces
+    )
+
+
+def beside_libuv(floor: Launcher, example: str) -> dict[str, Launcher]:
+    return {
+        "floor": floor,
+        "libuv": bare("libuv"),
+        "weft": weft(example),
+        "weft-epoll": weft(example, WEFT_BACKEND="epoll"),
+    }
+
+
+TCP_SERVERS = beside_libuv(bare("floor", "echo", announces=False), "tcp-echo")
+UDP_SERVERS = beside_libuv(bare("udp-floor"), "udp-echo")
+
+
+def numbers_from(arguments: Sequence[str | Path], seconds: float) -> list[float]:
+    """Runs a program on the server's core, with `seconds` as its last argument."""
+    result = subprocess.run(
+        pinned(SERVER_CORE, [*arguments, str(seconds)]),
+        env={key: text for key, text in os.environ.items() if "WEFT_" not in key},
+        capture_output=True,
+        text=True,
+        timeout=seconds + PATIENCE_SECONDS,
+    )
+    if result.returncode != 0:
+        raise MeasurementError(result.stderr.strip())
+    return [float(word) for word in result.stdout.split()]
+
+
+def echo(workload: str, servers: Mapping[str, Launcher]) -> Callable[[str, Options], Sample]:
+    def measure(name: str, options: Options) -> Sample:
+        with running(servers[name], SERVER_CORE, options.build) as server:
+            load: list[str | Path] = [options.build / "peers/echo-load", workload, str(server.port)]
+            numbers_from(load, WARM_UP_SECONDS)
+
+            before = server.cpu_time()
+            messages, lost = numbers_from(load, options.seconds)
+            used = server.cpu_time() - before
+
+        if not messages:
+            raise MeasurementError("nothing came back")
+        cpu = 1e6 * used.total / messages
+        user = cpu * used.user / (used.user + used.system or 1)
+        rate = messages / options.seconds
+        return {CPU: cpu, USER: user, SYSTEM: cpu - user, MESSAGES: rate, ERRORS: lost}
+
+    return measure
+
+
+def net_bench(trial: str, target: str, options: Options) -> Sample:
+    with tempfile.NamedTemporaryFile("w") as hosts:
+        print("127.0.0.1", NAME, file=hosts, flush=True)
+        program = options.build / "bin/net-bench"
+        return {PER_SECOND: numbers_from([program, trial, hosts.name, target], options.seconds)[0]}
+
+
+def measure_connects(name: str, options: Options) -> Sample:
+    with running(TCP_SERVERS["floor"], OTHER_CORE, options.build) as server:
+        host = NAME if name == "weft-name" else "127.0.0.1"
+        return net_bench("connect", f"{host}:{server.port}", options)
+
+
+NEAR_THE_FLOOR = [Target(CPU, 1.05, ["floor"]), Target(CPU, 1, ["libuv"])]
+
+ROWS = [
+    Row(
+        "tcp-echo",
+        "TCP echo of 64 bytes, 64 connections, the load on the server's core",
+        list(TCP_SERVERS),
+        echo("tcp", TCP_SERVERS),
+        targets=NEAR_THE_FLOOR,
+    ),
+    Row(
+        "udp-echo",
+        "UDP echo of 64 bytes, 64 peers, the load on the server's core",
+        list(UDP_SERVERS),
+        echo("udp", UDP_SERVERS),
+        targets=NEAR_THE_FLOOR,
+    ),
+    Row(
+        "udp-bulk",
+        "UDP echo of 1,200 bytes in bulk, one peer, the load on the server's core",
+        ["libuv", "weft", "weft-epoll"],
+        echo("bulk", UDP_SERVERS),
+        headline=MESSAGES,
+        targets=[Target(MESSAGES, 2, ["libuv"])],
+    ),
+    Row(
+        "outgoing",
+        "Outgoing connections, to an address and to a cached name",
+        ["weft", "weft-name"],
+        measure_connects,
+        headline=PER_SECOND,
+    ),
+    Row(
+        "lookup",
+        "Lookups of a cached name",
+        ["weft"],
+        lambda _, options: net_bench("lookup", NAME, options),
+        headline=PER_SECOND,
+    ),
+]

@@ -96,6 +96,10 @@ static bool parse_ipv6(wf_bytes text, uint8_t *ip) {
 bool wf_ip_parse(wf_bytes text, wf_address *address) {
     if (text.size == 0) return false;
 
+    /* Most names are told from an address at a glance. */
+    if (digit_value(text.data[text.size - 1]) > 9 && !memchr(text.data, ':', text.size))
+        return false;
+
     wf_address parsed;
     memset(&parsed, 0, sizeof parsed);
     parsed.family = parse_ipv4(text, parsed.ip) ? WF_FAMILY_IPV4 : WF_FAMILY_IPV6;

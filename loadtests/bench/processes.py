@@ -85,6 +85,24 @@ def pinned(cores: Sequence[int], arguments: Sequence[str | Path]) -> list[str | 
     return ["taskset", "--cpu-list", ",".join(map(str, cores)), *arguments]
 
 
+def environment_without_settings() -> dict[str, str]:
+    return {name: text for name, text in os.environ.items() if "WEFT_" not in name}
+
+
+def output_of(cores: Sequence[int], arguments: Sequence[str | Path], timeout: float) -> str:
+    """Runs a program to its end, which must be a success."""
+    result = subprocess.run(
+        pinned(cores, arguments),
+        env=environment_without_settings(),
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+    if result.returncode != 0:
+        raise MeasurementError(result.stderr.strip())
+    return result.stdout
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
@@ -112,11 +130,10 @@ def running(launcher: Launcher, cores: Sequence[int], build: Path) -> Iterator[R
         os.chmod(folder, 0o755)  # Started by root, nginx's workers run as nobody.
         launch = Launch(free_port(), len(cores), Path(folder), build)
         command = launcher(launch)
-        inherited = {name: text for name, text in os.environ.items() if "WEFT_" not in name}
 
         with subprocess.Popen(
             pinned(cores, command.arguments),
-            env={**inherited, **command.environment},
+            env={**environment_without_settings(), **command.environment},
             stdout=subprocess.PIPE,
             stderr=log,
             start_new_session=True,

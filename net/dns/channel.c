@@ -19,6 +19,9 @@ enum {
     FIRST_TRY_DIVISOR = 7,
     TRIES = 3,
 
+    /* Bounds how late the fallback to IPv4 starts. */
+    LONGEST_WAIT_MICROSECONDS = 250000,
+
     /* The largest reply that is unlikely to be fragmented. */
     UDP_REPLY_BYTES = 1232,
 
@@ -26,6 +29,9 @@ enum {
     TYPE_TXT = 16,
     TYPE_SRV = 33
 };
+
+/* How long an answer is kept that IPv6 came too late for. */
+#define PARTIAL_ANSWER_LIFETIME WF_SECONDS(10)
 
 typedef struct interest {
     ares_socket_t socket;
@@ -35,6 +41,7 @@ typedef struct interest {
 struct wf_dns_channel {
     ares_channel ares;
     bool never_searches;
+    wf_duration first_try;
     interest interests[MOST_INTERESTS];
     size_t interest_count;
 };
@@ -62,9 +69,9 @@ static void start_library(void) {
     ares_library_init(ARES_LIB_INIT_ALL);
 }
 
-static int first_try_milliseconds(wf_duration timeout) {
-    wf_duration share = timeout / FIRST_TRY_DIVISOR / WF_MILLIS(1) + 1;
-    return share < 5000 ? (int)share : 5000;
+static wf_duration first_try_of(wf_duration timeout) {
+    wf_duration share = timeout / FIRST_TRY_DIVISOR + WF_MILLIS(1);
+    return share < WF_SECONDS(5) ? share : WF_SECONDS(5);
 }
 
 static int start_channel(wf_dns_channel *channel, const wf_dns_settings *settings) {
@@ -77,7 +84,7 @@ static int start_channel(wf_dns_channel *channel, const wf_dns_settings *setting
         .flags = ARES_FLAG_EDNS | ARES_FLAG_NOALIASES,
         .lookups = (char *)"b",
         .ednspsz = UDP_REPLY_BYTES,
-        .timeout = first_try_milliseconds(settings->timeout),
+        .timeout = (int)(channel->first_try / WF_MILLIS(1)),
         .tries = TRIES,
         .udp_port = settings->port,
         .tcp_port = settings->port,
@@ -112,7 +119,7 @@ wf_status wf_dns_channel_open(const wf_dns_settings *settings, wf_dns_channel **
     wf_dns_channel *made = wf_alloc_shared(sizeof *made);
     if (!made) return wf_reply_failure(ARES_ENOMEM);
 
-    *made = (wf_dns_channel){0};
+    *made = (wf_dns_channel){.first_try = first_try_of(settings->timeout)};
     int code = start_channel(made, settings);
     if (code != ARES_SUCCESS) {
         wf_dns_channel_close(made);
@@ -136,58 +143,87 @@ typedef struct query {
     wf_dns_channel *channel;
     const wf_question *question;
     wf_answer **answer;
-    wf_status status;
+    wf_status status; /* once it is not WF_PENDING, callbacks change nothing */
+    char name[WF_NAME_SIZE + 1];
+
+    /* c-ares answers for both families only once it has heard of both, and some networks drop AAAA
+     * queries. So at this time IPv4 is asked for alone as well. */
+    wf_time fallback_due;
 } query;
 
 static void on_addresses(void *context, int code, int timeouts, struct ares_addrinfo *info) {
     (void)timeouts;
     query *self = context;
 
-    if (code == ARES_SUCCESS) {
-        self->status = wf_reply_read_addresses(self->question, info, self->answer);
-    } else if (code != ARES_ECANCELLED) {
-        self->status = wf_reply_failure(code);
+    if (self->status == WF_PENDING) {
+        self->status = code == ARES_SUCCESS
+                           ? wf_reply_read_addresses(self->question, info, self->answer)
+                           : wf_reply_failure(code);
     }
     if (info) ares_freeaddrinfo(info);
+}
+
+static void on_fallback(void *context, int code, int timeouts, struct ares_addrinfo *info) {
+    query *self = context;
+    if (code != ARES_SUCCESS || self->status != WF_PENDING) {
+        if (info) ares_freeaddrinfo(info);
+        return;
+    }
+
+    on_addresses(context, code, timeouts, info);
+    if (self->status == WF_OK && (*self->answer)->lifetime > PARTIAL_ANSWER_LIFETIME) {
+        (*self->answer)->lifetime = PARTIAL_ANSWER_LIFETIME;
+    }
 }
 
 static void on_records(void *context, int code, int timeouts, unsigned char *message, int size) {
     (void)timeouts;
     query *self = context;
+    if (self->status != WF_PENDING) return;
 
-    if (code == ARES_SUCCESS) {
-        self->status = wf_reply_read_records(self->question, message, size, self->answer);
-    } else if (code != ARES_ECANCELLED) {
-        self->status = wf_reply_failure(code);
-    }
+    self->status = code == ARES_SUCCESS
+                       ? wf_reply_read_records(self->question, message, size, self->answer)
+                       : wf_reply_failure(code);
+}
+
+/* Sorting would connect a socket to each address. */
+static void ask_for_addresses(query *self, wf_family family, ares_addrinfo_callback callback) {
+    struct ares_addrinfo_hints hints = {.ai_flags = ARES_AI_NOSORT, .ai_family = AF_UNSPEC};
+    if (family != WF_FAMILY_NONE) hints.ai_family = family == WF_FAMILY_IPV4 ? AF_INET : AF_INET6;
+
+    ares_getaddrinfo(self->channel->ares, self->name, NULL, &hints, callback, self);
 }
 
 static void send_query(query *self) {
     const wf_question *question = self->question;
-    ares_channel ares = self->channel->ares;
     self->status = WF_PENDING;
+    self->fallback_due =
+        question->type == WF_ASK_ADDRESSES ? wf_recent() + self->channel->first_try : WF_FOREVER;
 
     /* A final dot, because c-ares 1.18 does not always heed its flag against searching. */
-    char name[WF_NAME_SIZE + 1];
     bool needs_dot = self->channel->never_searches && strchr(question->name, '\0')[-1] != '.';
-    snprintf(name, sizeof name, "%s%s", question->name, needs_dot ? "." : "");
+    snprintf(self->name, sizeof self->name, "%s%s", question->name, needs_dot ? "." : "");
 
-    if (!wf_question_wants_addresses(question)) {
+    if (wf_question_wants_addresses(question)) {
+        ask_for_addresses(self, wf_question_family(question), on_addresses);
+    } else {
         int type = question->type == WF_ASK_SRV ? TYPE_SRV : TYPE_TXT;
-        ares_search(ares, name, CLASS_INTERNET, type, on_records, self);
-        return;
+        ares_search(self->channel->ares, self->name, CLASS_INTERNET, type, on_records, self);
     }
-
-    /* Sorting would connect a socket to each address. */
-    struct ares_addrinfo_hints hints = {.ai_flags = ARES_AI_NOSORT, .ai_family = AF_UNSPEC};
-    if (question->type == WF_ASK_IPV4) hints.ai_family = AF_INET;
-    if (question->type == WF_ASK_IPV6) hints.ai_family = AF_INET6;
-    ares_getaddrinfo(ares, name, NULL, &hints, on_addresses, self);
 }
 
-static void cancel_query(void *context) {
-    const query *self = context;
-    if (self->status == WF_PENDING) ares_cancel(self->channel->ares);
+static void fall_back_if_due(query *self) {
+    if (self->status != WF_PENDING || wf_recent() < self->fallback_due) return;
+
+    self->fallback_due = WF_FOREVER;
+    ask_for_addresses(self, WF_FAMILY_IPV4, on_fallback);
+}
+
+/* Leaves the channel idle, with no socket and nothing that points to the query. */
+static void end_query(void *context) {
+    query *self = context;
+    self->status = WF_CANCELLED;
+    ares_cancel(self->channel->ares);
 }
 
 /* Ready with the index of an interest, or with their count when c-ares has a timeout to handle. */
@@ -202,7 +238,7 @@ static wf_op next_event(const wf_dns_channel *channel, int *winner) {
                                      : wf_descriptor_readable((wf_descriptor)each->socket);
     }
 
-    struct timeval longest = {.tv_sec = 1}, room;
+    struct timeval longest = {.tv_usec = LONGEST_WAIT_MICROSECONDS}, room;
     const struct timeval *delay = ares_timeout(channel->ares, &longest, &room);
     parts[count++] = wf_sleep(WF_SECONDS(delay->tv_sec) + WF_MICROS(delay->tv_usec));
 
@@ -221,17 +257,19 @@ WF_TASK(ask_name_servers, {
     query query;
     int winner;
 }) {
-    WF_TRY(wf_own(&self->query, cancel_query, NULL));
+    WF_TRY(wf_own(&self->query, end_query, NULL));
     send_query(&self->query);
 
     while (self->query.status == WF_PENDING) {
         WF_TRY(next_event(self->query.channel, &self->winner));
         handle_event(self->query.channel, (size_t)self->winner);
+        fall_back_if_due(&self->query);
     }
     WF_RETURN(self->query.status);
 }
 WF_END;
 
 wf_op wf_dns_channel_ask(wf_dns_channel *channel, const wf_question *question, wf_answer **answer) {
-    return wf_call(ask_name_servers, .query = {channel, question, answer, WF_OK});
+    return wf_call(ask_name_servers,
+                   .query = {.channel = channel, .question = question, .answer = answer});
 }

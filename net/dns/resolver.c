@@ -89,11 +89,13 @@ static wf_status replace_hosts(resolver *self, wf_hosts_file hosts) {
 WF_TASK(recheck_files, {
     resolver *resolver;
     unsigned edition;
+    wf_time begun;
     wf_metadata resolv_conf, hosts_file;
     wf_hosts_file hosts;
     wf_status status;
 }) {
     self->edition = self->resolver->edition;
+    self->begun = wf_recent();
 
     WF_AWAIT(self->status,
              wf_path_metadata(self->resolver->settings.resolv_conf, &self->resolv_conf));
@@ -119,7 +121,7 @@ WF_TASK(recheck_files, {
 
     self->resolver->resolv_conf_seen = self->resolv_conf;
     self->resolver->hosts_file_seen = self->hosts_file;
-    self->resolver->checked_at = wf_recent();
+    self->resolver->checked_at = self->begun;
     self->resolver->is_checked = true;
 }
 WF_END;

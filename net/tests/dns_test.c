@@ -4,7 +4,7 @@
 #include "dns/cache.h"
 #include "udp_ends.h"
 
-/* It answers an A question with 192.0.2.N, where N counts the queries so far. */
+/* It answers an A question with 192.0.2.N, where N counts the queries so far, and no other. */
 typedef struct mock {
     udp_end end;
     int queries;
@@ -14,9 +14,18 @@ typedef struct mock {
     wf_dns_options options;
 } mock;
 
+/* Where the question's type is. */
+static size_t name_end(const mock *server) {
+    return 12 + strlen(server->end.buffer + 12) + 1;
+}
+
+static bool asks_for_a(const mock *server) {
+    return server->end.buffer[name_end(server) + 1] == 1;
+}
+
 static wf_bytes make_reply(mock *server) {
     uint8_t *message = (uint8_t *)server->end.buffer;
-    size_t size = 12 + strlen((char *)message + 12) + 5;
+    size_t size = name_end(server) + 4;
     uint8_t ttl_high = (uint8_t)(server->ttl >> 8), ttl_low = (uint8_t)server->ttl;
 
     const uint8_t address[] = {0xc0,     12,      0, 1, 0,   1, 0, 0,
@@ -38,7 +47,7 @@ WF_TASK(run_mock, { mock *server; }) {
     for (;;) {
         WF_TRY(receive_at(&self->server->end));
         self->server->queries++;
-        if (self->server->is_silent) continue;
+        if (self->server->is_silent || !asks_for_a(self->server)) continue;
 
         WF_TRY(wf_udp_reply(self->server->end.socket, &self->server->end.got,
                             make_reply(self->server)));
@@ -210,6 +219,38 @@ WF_TASK(a_silent_server_is_a_timeout_and_a_garbled_reply_no_answer, {
 WF_END;
 DNS_TEST(a_silent_server_is_a_timeout_and_a_garbled_reply_no_answer)
 
+WF_TASK(a_server_that_drops_aaaa_queries_still_gives_ipv4, {
+    mock *server;
+    wf_addresses found;
+}) {
+    self->server->options.timeout = WF_SECONDS(5);
+    WF_TRY(wf_dns_configure(&self->server->options));
+
+    WF_TRY(wf_lookup("old.test", WF_FAMILY_NONE, &self->found));
+    EXPECT(self->found.count == 1 && self->found.items[0].family == WF_FAMILY_IPV4);
+}
+WF_END;
+DNS_TEST(a_server_that_drops_aaaa_queries_still_gives_ipv4)
+
+WF_TASK(a_lack_of_memory_fails_one_lookup_and_no_more, {
+    mock *server;
+    size_t nth;
+    wf_status status;
+}) {
+    WF_TRY(wf_pause());
+    do {
+        WF_TRY(wf_dns_configure(&self->server->options));
+        wf_fail_allocation(++self->nth);
+        WF_AWAIT(self->status, wf_call(expect_answer, "localhost", 1));
+        EXPECT(self->status == WF_OK || self->status == WF_NO_MEMORY);
+    } while (wf_fail_allocation(0) == 0);
+
+    EXPECT(self->nth > 10);
+    WF_TRY(wf_call(expect_answer, "after.test", 1));
+}
+WF_END;
+DNS_TEST(a_lack_of_memory_fails_one_lookup_and_no_more)
+
 WF_TASK(addresses_and_localhost_are_never_asked_for, {
     mock *server;
     wf_addresses found;
@@ -295,6 +336,8 @@ int main(void) {
         cmocka_unit_test(test_more_names_than_may_be_asked_at_once_wait_their_turn),
         cmocka_unit_test(test_a_waiter_that_gives_up_leaves_the_query_to_the_others),
         cmocka_unit_test(test_a_silent_server_is_a_timeout_and_a_garbled_reply_no_answer),
+        cmocka_unit_test(test_a_server_that_drops_aaaa_queries_still_gives_ipv4),
+        cmocka_unit_test(test_a_lack_of_memory_fails_one_lookup_and_no_more),
         cmocka_unit_test(test_addresses_and_localhost_are_never_asked_for),
         cmocka_unit_test(test_the_system_resolver_can_stand_in),
         cmocka_unit_test(test_bad_options_are_refused_and_change_nothing),

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import socket
 import subprocess
 
 import pytest
@@ -95,9 +96,14 @@ def test_search_domains_apply_unless_a_dot_or_the_options_say_otherwise(start_lo
     assert start_lookup("--search", "outer.test, Test.")("ip old") == "192.0.2.2"
 
 
-def test_a_server_that_is_down_is_passed_over(start_lookup, port):
-    assert start_lookup("--servers", f"127.0.0.9, 127.0.0.1:{port}")("ip old.test") == "192.0.2.2"
-    assert "no name server" in start_lookup("--servers", "127.0.0.9")("ip old.test")
+def test_a_server_that_is_down_is_passed_over(start_lookup):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        deaf.connect(deaf.getsockname())  # It now refuses everybody else.
+        down = "%s:%d" % deaf.getsockname()
+
+        assert start_lookup("--servers", f"{down}, 127.0.0.1")("ipv4 old.test") == "192.0.2.2"
+        assert "no name server" in start_lookup("--servers", down)("ipv4 old.test")
 
 
 def test_a_changed_resolv_conf_is_picked_up(start_lookup, port, tmp_path):

@@ -1,13 +1,13 @@
 """TCP and UDP echo beside bare floors and libuv; and how fast Weft connects and looks names up."""
 
-import os
-import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from ..model import CPU, ERRORS, SYSTEM, USER, MeasurementError, Metric, Options, Row, Sample, Target
-from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE, Command, Launcher, pinned, running
+from ..model import CPU, ERRORS, SYSTEM, USER, MeasurementError, Metric, Options, Row, Sample
+from ..model import Target
+from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE, Command, Launcher
+from ..processes import output_of, running
 from ..servers import weft
 
 WARM_UP_SECONDS = 0.1
@@ -38,16 +38,8 @@ UDP_SERVERS = beside_libuv(bare("udp-floor"), "udp-echo")
 
 def numbers_from(arguments: Sequence[str | Path], seconds: float) -> list[float]:
     """Runs a program on the server's core, with `seconds` as its last argument."""
-    result = subprocess.run(
-        pinned(SERVER_CORE, [*arguments, str(seconds)]),
-        env={key: text for key, text in os.environ.items() if "WEFT_" not in key},
-        capture_output=True,
-        text=True,
-        timeout=seconds + PATIENCE_SECONDS,
-    )
-    if result.returncode != 0:
-        raise MeasurementError(result.stderr.strip())
-    return [float(word) for word in result.stdout.split()]
+    output = output_of(SERVER_CORE, [*arguments, str(seconds)], seconds + PATIENCE_SECONDS)
+    return [float(word) for word in output.split()]
 
 
 def echo(workload: str, servers: Mapping[str, Launcher]) -> Callable[[str, Options], Sample]:

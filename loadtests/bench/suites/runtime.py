@@ -1,11 +1,10 @@
 """The task runtime beside tokio and Go. Each program prints the one number that is asked for."""
 
-import os
-import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 
-from ..model import BYTES, MeasurementError, Metric, Options, Row, Sample, Target
-from ..processes import ALL_CORES, SERVER_CORE, pinned
+from ..model import BYTES, Metric, Options, Row, Sample, Target
+from ..processes import ALL_CORES, SERVER_CORE, output_of
 
 PROGRAMS = {"tokio": "peers/tokio", "go": "peers/go", "weft": "bin/task-bench"}
 LONGEST_RUN_SECONDS = 60
@@ -19,16 +18,8 @@ SPEED_UP = Metric("speed-up", higher_is_better=True)
 
 def row(name: str, title: str, target: Target, cores: Sequence[int] = SERVER_CORE) -> Row:
     def measure(server: str, options: Options) -> Sample:
-        result = subprocess.run(
-            pinned(cores, [options.build / PROGRAMS[server], name]),
-            env={key: text for key, text in os.environ.items() if "WEFT_" not in key},
-            capture_output=True,
-            text=True,
-            timeout=LONGEST_RUN_SECONDS,
-        )
-        if result.returncode != 0:
-            raise MeasurementError(result.stderr.strip())
-        return {target.metric: float(result.stdout)}
+        command: list[str | Path] = [options.build / PROGRAMS[server], name]
+        return {target.metric: float(output_of(cores, command, LONGEST_RUN_SECONDS))}
 
     # These two compare Weft with itself on one worker.
     servers = ["weft"] if target.metric in (OVER_IDEAL, SPEED_UP) else list(PROGRAMS)

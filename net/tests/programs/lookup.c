@@ -61,6 +61,8 @@ WF_TASK(answer_requests, {
         WF_AWAIT(self->status, wf_offload(read_request, &self->request));
         if (self->status != WF_OK) break;
 
+        /* The worker's clock has to pass the interval, for the files to be checked again. */
+        WF_TRY(wf_sleep(2 * self->options.recheck_interval));
         WF_AWAIT(self->status, wf_call(print_records, &self->request));
         puts(self->status == WF_OK ? "" : wf_message(self->status));
         fflush(stdout);

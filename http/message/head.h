@@ -10,6 +10,12 @@ typedef enum wf_version {
     WF_HTTP_2
 } wf_version;
 
+static inline const char *wf_version_name(wf_version version) {
+    static const char *const names[] = {
+        [WF_HTTP_1_0] = "HTTP/1.0", [WF_HTTP_1_1] = "HTTP/1.1", [WF_HTTP_2] = "HTTP/2"};
+    return names[version];
+}
+
 /* A zero follows each string. */
 typedef struct wf_head {
     wf_version version;

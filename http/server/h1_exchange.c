@@ -1,6 +1,7 @@
 /* What handlers ask of HTTP/1.1: the request's body off the connection, and the reply onto it. */
 #include "server/h1_exchange.h"
 
+#include "h1/output.h"
 #include "h1/writer.h"
 
 enum {
@@ -130,38 +131,13 @@ static wf_status send_head(wf_request *request, wf_bytes body, bool last) {
 
 /* ---- The reply's body ---- */
 
-static wf_status send_chunk(wf_stream connection, wf_bytes data) {
-    char line[WF_H1_LINE_BYTES];
-    char *end = wf_h1_write_chunk_start(line, data.size);
-
-    wf_status status = wf_stream_put(connection, (wf_bytes){line, (size_t)(end - line)});
-    if (status == WF_OK) status = wf_stream_put(connection, data);
-    return status == WF_OK ? wf_stream_put(connection, WF_H1_LINE_END) : status;
-}
-
-static wf_status send_last_chunk(wf_stream connection, wf_fields trailers) {
-    char *start;
-    wf_status status =
-        wf_stream_reserve(connection, WF_H1_LINE_BYTES + wf_h1_fields_size(trailers), &start);
-    if (status != WF_OK) return status;
-
-    char *out = wf_h1_write(start, WF_H1_LAST_CHUNK);
-    out = wf_h1_write_fields(out, trailers);
-    out = wf_h1_write(out, WF_H1_LINE_END);
-    wf_stream_advance(connection, (size_t)(out - start));
-    return WF_OK;
-}
-
 static wf_status send_body(wf_request *request, wf_bytes data, bool last) {
     wf_stream connection = request->connection;
     if (request->reply.length != WF_UNKNOWN_LENGTH || request->head.version == WF_HTTP_1_0) {
         return data.size > 0 ? wf_stream_put(connection, data) : WF_OK;
     }
 
-    wf_status status = data.size > 0 ? send_chunk(connection, data) : WF_OK;
-    if (status != WF_OK || !last) return status;
-
-    return send_last_chunk(connection, wf_field_list_view(&request->reply.trailers));
+    return wf_h1_put_chunked(connection, data, last, wf_field_list_view(&request->reply.trailers));
 }
 
 static wf_status send_borrowed(wf_request *request, wf_bytes body, void (*release)(void *),

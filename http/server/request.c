@@ -47,9 +47,7 @@ const char *wf_host(const wf_request *request) {
 }
 
 const char *wf_http_version(const wf_request *request) {
-    static const char *const names[] = {
-        [WF_HTTP_1_0] = "HTTP/1.0", [WF_HTTP_1_1] = "HTTP/1.1", [WF_HTTP_2] = "HTTP/2"};
-    return names[request->head.version];
+    return wf_version_name(request->head.version);
 }
 
 wf_stream wf_request_connection(const wf_request *request) {

@@ -1,6 +1,6 @@
 # What the HTTP layer needs from the system (see .ci/make/packages.mk).
 
-http.modules := libnghttp2 zlib
+http.modules := libnghttp2 zlib openssl
 http.test_packages := nghttp2-client locales
 debian.libnghttp2 := libnghttp2-dev
 debian.zlib := zlib1g-dev

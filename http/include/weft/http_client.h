@@ -95,8 +95,8 @@ typedef struct wf_client_request {
      * Content-Length, Transfer-Encoding, Connection and Keep-Alive. */
     const wf_client_header *headers;
 
-    /* The body: either bytes, or a stream that is read to its end and stays the caller's. If
-     * `body_length` is above 0 the stream must give exactly that much; otherwise it is chunked. */
+    /* The body: either bytes, or a stream that stays the caller's. If `body_length` is above 0,
+     * exactly that much is read from the stream; otherwise all of it, and it is sent chunked. */
     wf_bytes body;
     wf_stream body_stream;
     int64_t body_length;

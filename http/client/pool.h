@@ -1,0 +1,38 @@
+/* The connections from one worker to each origin: a scheme, a host and a port. */
+#ifndef WF_CLIENT_POOL_H
+#define WF_CLIENT_POOL_H
+
+#include <weft/pool.h>
+
+#include "client/client.h"
+#include "client/transfer.h"
+#include "client/url.h"
+
+typedef struct wf_origin {
+    wf_link link; /* among its branch's, until it is closed */
+    wf_client_branch *branch;
+    size_t users;
+
+    /* Connections that carry one transfer at a time. Each item is a stream. */
+    wf_pool exclusive;
+
+    /* Of wf_shared_connection. They are tried first. */
+    wf_link shared;
+
+    bool secure;
+    uint16_t port;
+    wf_bytes host;
+    char host_text[]; /* with a zero after it */
+} wf_origin;
+
+/* Gives a reference to the origin of `url`. Hold one to the branch for as long. */
+wf_status wf_origin_acquire(wf_client_branch *branch, const wf_url *url, wf_origin **origin);
+void wf_origin_release(wf_origin *origin);
+
+/* Closes the idle connections of every origin, and the others as they become idle. */
+void wf_origins_close(wf_client_branch *branch);
+
+/* Finds or makes a connection, and begins `transfer` on it. With `fresh`, it makes one. */
+WF_MUST_USE wf_op wf_origin_begin(wf_origin *origin, wf_transfer *transfer, bool fresh);
+
+#endif

@@ -9,11 +9,15 @@ A test that starts a server runs once for each configuration. To run it only onc
 """
 
 import contextlib
+import os
+import socket
+import subprocess
 
 import pytest
 from testing.certificates import Authority
 from testing.configurations import PAIRWISE
-from testing.server import Server, find_program
+from testing.scripted import ScriptedServer
+from testing.server import PATIENCE_SECONDS, Server, find_program
 
 
 def pytest_configure(config):
@@ -81,3 +85,37 @@ def start_server(configuration):
 def start_shared_server(configuration):
     """The same, for a module-scoped fixture whose server serves a whole file of tests."""
     yield from server_starter(configuration)
+
+
+@pytest.fixture
+def scripted():
+    """scripted(SCRIPT) gives a ScriptedServer that lasts as long as the test."""
+    with contextlib.ExitStack() as servers:
+        yield lambda *script: servers.enter_context(contextlib.closing(ScriptedServer(*script)))
+
+
+@pytest.fixture
+def refusing_url():
+    """Of a port that is taken, so that nothing else gets it, but on which nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{holder.getsockname()[1]}"
+
+
+@pytest.fixture
+def fetch(configuration):
+    """fetch(ARGUMENT...) gives the example's output; with `fails`, its one line of complaint."""
+
+    def run(*arguments, fails=False, env=None, stdin=b""):
+        result = subprocess.run(
+            [find_program("fetch"), *map(str, arguments)],
+            env={**os.environ, **configuration.environment, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            timeout=PATIENCE_SECONDS,
+        )
+        complaints = result.stderr.decode().splitlines()
+        assert (result.returncode != 0, len(complaints)) == (fails, fails), complaints
+        return complaints[0] if fails else result.stdout
+
+    return run

@@ -10,6 +10,7 @@
 #include <weft/http_form.h>
 #include <weft/http_message.h>
 #include <weft/http_middleware.h>
+#include <weft/http_proxy.h>
 #include <weft/http_reply.h>
 #include <weft/http_request.h>
 #include <weft/http_route.h>

@@ -21,7 +21,7 @@ static wf_status number(wf_request *request, const char *name, long long least, 
 static wf_status index_page(wf_request *request) {
     return wf_replyf(request, 200,
                      "Try /echo, /delay/{ms}, /bytes/{n}, /stream/{n}, /status/{code}, /headers, "
-                     "/form, /upload or /events.\n");
+                     "/form, /upload, /events or /ws.\n");
 }
 
 static wf_status status_code(wf_request *request) {
@@ -169,6 +169,21 @@ static wf_status events(wf_request *request) {
                            .count = last ? strtoull(last, NULL, 10) : 0);
 }
 
+WF_TASK(echo_messages, {
+    wf_request *request;
+    wf_websocket socket;
+    wf_websocket_message message;
+}) {
+    WF_TRY(wf_websocket_accept(self->request, &(wf_websocket_options){.compression = true},
+                               &self->socket));
+    for (;;) {
+        WF_TRY(wf_websocket_receive(self->socket, &self->message));
+        if (self->message.kind == WF_WEBSOCKET_CLOSE) break;
+        WF_TRY(wf_websocket_send(self->socket, self->message.kind, self->message.data));
+    }
+}
+WF_END;
+
 static const wf_route routes[] = {
     WF_ROUTE("GET /", index_page),
     WF_ROUTE("/status/{code}", status_code),
@@ -180,6 +195,7 @@ static const wf_route routes[] = {
     WF_ROUTE("GET /stream/{n}", WF_TASK_HANDLER(lines)),
     WF_ROUTE("POST /upload", WF_TASK_HANDLER(upload)),
     WF_ROUTE("GET /events", events),
+    WF_ROUTE("GET /ws", WF_TASK_HANDLER(echo_messages)),
     {0},
 };
 

@@ -15,5 +15,7 @@
 #include <weft/http_request.h>
 #include <weft/http_route.h>
 #include <weft/http_server.h>
+#include <weft/websocket.h>
+#include <weft/websocket_topic.h>
 
 #endif

@@ -1,0 +1,20 @@
+/* Checks UTF-8 that arrives in pieces, and fails at the first byte that cannot be right. */
+#ifndef WF_WEBSOCKET_UTF8_H
+#define WF_WEBSOCKET_UTF8_H
+
+#include <weft/base.h>
+
+/* The zero value stands between characters. */
+typedef struct wf_utf8_state {
+    uint8_t missing;     /* bytes of the current character */
+    uint8_t least, most; /* what the next of them may be */
+} wf_utf8_state;
+
+bool wf_utf8_continues(wf_utf8_state *state, wf_bytes piece);
+
+static inline bool wf_utf8_is_valid(wf_bytes text) {
+    wf_utf8_state state = {0};
+    return wf_utf8_continues(&state, text) && state.missing == 0;
+}
+
+#endif

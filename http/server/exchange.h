@@ -13,6 +13,7 @@
 
 #include <stdarg.h>
 
+#include <weft/file.h>
 #include <weft/http_middleware.h>
 #include <weft/http_reply.h>
 
@@ -20,7 +21,7 @@
 #include "message/head.h"
 #include "server/service.h"
 
-/* Only the two that give an operation wait. */
+/* Only those that give an operation wait. */
 typedef struct wf_exchange_kind {
     /* Lends the next piece of the request's body, until the next call; an empty one at its end,
      * with `body.trailers` set. WF_WOULD_BLOCK if none has arrived. A fault of the client's is
@@ -42,6 +43,9 @@ typedef struct wf_exchange_kind {
 
     /* Ready when there is room for more of the body. */
     wf_op (*sendable)(wf_request *request);
+
+    /* Optional. Sends part of a body whose length is known, straight from a file. */
+    wf_op (*send_file)(wf_request *request, wf_file file, uint64_t offset, uint64_t size);
 
     /* Optional. Whether the connection can be switched now; and sends the 101 that does so. */
     bool (*can_upgrade)(const wf_request *request);

@@ -149,6 +149,10 @@ static wf_op sendable(wf_request *request) {
     return wf_writable(request->connection);
 }
 
+static wf_op send_file(wf_request *request, wf_file file, uint64_t offset, uint64_t size) {
+    return wf_send_file(request->connection, file, offset, size);
+}
+
 /* ---- Upgrades ---- */
 
 static bool can_upgrade(const wf_request *request) {
@@ -170,6 +174,7 @@ const wf_exchange_kind wf_h1_exchange_kind = {
     .send_body = send_body,
     .send_borrowed = send_borrowed,
     .sendable = sendable,
+    .send_file = send_file,
     .can_upgrade = can_upgrade,
     .upgrade = upgrade,
 };

@@ -7,7 +7,9 @@
 #include <weft/http_client.h>
 #include <weft/http_cookie.h>
 #include <weft/http_events.h>
+#include <weft/http_files.h>
 #include <weft/http_form.h>
+#include <weft/http_handlers.h>
 #include <weft/http_message.h>
 #include <weft/http_middleware.h>
 #include <weft/http_proxy.h>

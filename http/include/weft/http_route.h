@@ -67,6 +67,9 @@ typedef struct wf_route {
 #define WF_MOUNT(prefix, routes) \
     { .entry = WF_ENTRY_MOUNT, .pattern = (prefix), .group = (routes) }
 
+/* Sets an entry's `context`, and has the compiler check that it points to a `type`. */
+#define WF_CONTEXT(type, pointer) .context = (1 ? (pointer) : (const type *)0)
+
 /* Stands for a handler that waits: a task with `wf_request *request` in its frame. */
 #define WF_TASK_HANDLER(name) \
     NULL, .task = &name##_task, .request_offset = offsetof(name##_frame, request)

@@ -1,0 +1,11 @@
+/* Which paths a site serves. */
+#ifndef WF_HANDLERS_SITE_PATH_H
+#define WF_HANDLERS_SITE_PATH_H
+
+#include <weft/base.h>
+
+/* False if a name in the decoded `path` is hidden, or is one that Windows would take for another
+ * file or for a device. Every system refuses those, so a site behaves the same on all. */
+bool wf_site_path_is_public(const char *path, bool dotfiles);
+
+#endif

@@ -2,6 +2,8 @@
 #ifndef WF_TESTS_FUZZ_H
 #define WF_TESTS_FUZZ_H
 
+#include <stdlib.h>
+
 #include <weft/status.h>
 
 /* libFuzzer calls this with each input. */
@@ -21,6 +23,13 @@ static inline wf_bytes take_piece(wf_bytes *rest, size_t size) {
     wf_bytes piece = {rest->data, size < rest->size ? size : rest->size};
     *rest = (wf_bytes){rest->data + piece.size, rest->size - piece.size};
     return piece;
+}
+
+/* A copy of `text` with a zero after it, to free(). */
+static inline char *copy_of(wf_bytes text) {
+    char *copy = calloc(1, text.size + 1);
+    REQUIRE(copy);
+    return memcpy(copy, text.data, text.size);
 }
 
 #endif

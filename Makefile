@@ -8,6 +8,7 @@
 #   make test-c ONLY="WORD..."      only the C tests, and only those with a WORD in their path
 #   make runtime/tests/NAME_test    builds and runs one C test program
 #   make http/tests/test_NAME.py    runs one end-to-end test file; ARGS= goes to pytest
+#   make test-slow                  the tests that move gigabytes
 #   make test-postgres              libpq against a PostgreSQL that the test starts
 #   make test-node                  TLS against Node; docs/tls.md has more such goals
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long

@@ -2,6 +2,6 @@
 # only on the libraries that it uses.
 
 PROGRAM_MODULES := jansson sqlite3
-examples.test_packages := bind9-dnsutils dnsperf
+examples.test_packages := apache2-utils nodejs bind9-dnsutils dnsperf
 debian.jansson := libjansson-dev
 debian.sqlite3 := libsqlite3-dev

@@ -11,6 +11,7 @@ debian_packages = $(foreach module,$1,$(debian.$(module)))
 needs.all = gcc libc6-dev pkg-config $(call debian_packages,$(BUILD_MODULES)) $(LLHTTP_PACKAGE)
 needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
              $(foreach part,$(LAYERS) examples,$($(part).test_packages))
+needs.test-slow = python3-pytest curl
 needs.test-postgres = python3-pytest postgresql libpq-dev
 needs.test-node = libcmocka-dev python3-pytest openssl nodejs
 needs.test-testssl = libcmocka-dev python3-pytest openssl testssl.sh

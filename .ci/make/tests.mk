@@ -3,6 +3,7 @@
 #   any other .c     support code, for this layer's tests and those of later layers
 #   programs/NAME.c  a program for the end-to-end tests to drive, built like an example
 #   test_NAME.py     end-to-end tests
+#   slow/test_NAME.py  the same, for `make test-slow`
 
 CMOCKA_CFLAGS := $(call module_flags,--cflags,cmocka)
 CMOCKA_LIBS := $(call module_flags,--libs,cmocka)
@@ -53,12 +54,15 @@ chosen = $(if $(ONLY),$(sort $(foreach path,$1,$(foreach word,$(ONLY), \
              $(if $(findstring $(word),$(path:$(BUILD)/%=%)),$(path))))),$1)
 RUN_TESTS = @WEFT_BUILD=$(BUILD) PYTHONPATH=.ci $(PYTHON) -m testing.run_tests $(ARGS)
 
-.PHONY: test test-c needs-pytest
+.PHONY: test test-c test-slow needs-pytest
 test: needs-pytest all $(call chosen,$(C_TESTS)) $(TEST_PROGRAMS)
 	$(RUN_TESTS) $(call chosen,$(C_TESTS) $(PYTHON_TESTS))
 
 test-c: $(call chosen,$(C_TESTS))
 	$(RUN_TESTS) $^
+
+test-slow: needs-pytest all
+	$(RUN_TESTS) $(call chosen,$(wildcard */tests/slow/test_*.py))
 
 needs-pytest:
 	$(call require,$(shell $(PYTHON) -c 'import pytest' 2>/dev/null || echo pytest),python3-pytest)

@@ -243,8 +243,8 @@ def test_a_close_is_echoed_after_the_answers_to_what_came_before(dial, payload):
     assert peer.input.read() == b""
 
 
-@pytest.mark.parametrize("order, code, is_logged", [(b"return", 1000, False), (b"fail", 1011, True)])
-def test_a_handlers_end_closes_with_a_handshake(dial, start_server, order, code, is_logged):
+@pytest.mark.parametrize("order, code, logs", [(b"return", 1000, False), (b"fail", 1011, True)])
+def test_a_handlers_end_closes_with_a_handshake(dial, start_server, order, code, logs):
     server = start_server("websocket-server")
     peer = dial(server=server, then=frame(FINAL | TEXT, order) + frame(FINAL | TEXT, b"unread") * 3)
     assert peer.read_close() == (code, "")
@@ -253,7 +253,7 @@ def test_a_handlers_end_closes_with_a_handshake(dial, start_server, order, code,
     assert peer.input.read() == b""
     peer.close()
     server.stop()
-    assert ("told to fail" in server.log) == is_logged
+    assert ("told to fail" in server.log) == logs
 
 
 def test_a_silent_peer_is_pinged_and_then_dropped(dial):

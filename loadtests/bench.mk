@@ -11,7 +11,7 @@ peer.floor := liburing
 peer.libuv := libuv
 peer.h2o := libh2o-evloop openssl
 BENCH_SUBJECTS := $(filter %-echo %/hello %/task-bench,$(EXAMPLES) $(TASK_BENCH))
-BENCH_SUBJECTS += $(BUILD)/bin/net-bench
+BENCH_SUBJECTS += $(BUILD)/bin/net-bench $(BUILD)/bin/httpbin $(BUILD)/bin/chat
 
 C_PEERS := $(patsubst loadtests/peers/%.c,$(BUILD)/peers/%,$(wildcard loadtests/peers/*.c))
 RUST_PEERS := $(patsubst loadtests/peers/%/Cargo.toml,$(BUILD)/peers/%, \
@@ -37,6 +37,11 @@ bench-programs: $(BENCH_PROGRAMS) $(HANDSHAKER) $(addprefix $(BUILD)/peers/,echo
 $(BUILD)/bin/net-bench: $(call objects,$(PROGRAM_TREE),loadtests/net-bench.c) \
         $(call program_archives,net)
 	$(call say,LINK) $(LINK_PROGRAM) $^ $(net.link) -o $@
+
+bench-programs: $(BUILD)/bin/websocket-load
+$(BUILD)/bin/websocket-load: $(call objects,$(PROGRAM_TREE),loadtests/websocket-load.c) \
+        $(call program_archives,http)
+	$(call say,LINK) $(LINK_PROGRAM) $^ $(http.link) -o $@
 
 bench-packages:
 	@$(if $(shell command -v apt-get),.ci/install-packages $(if $(URL),python3 wrk,$(needs.bench)))

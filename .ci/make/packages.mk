@@ -14,6 +14,7 @@ needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
 needs.test-slow = python3-pytest curl
 needs.test-postgres = python3-pytest postgresql libpq-dev
 needs.test-node = libcmocka-dev python3-pytest openssl nodejs
+needs.test-browser = python3-pytest python3-selenium chromium chromium-driver
 needs.test-testssl = libcmocka-dev python3-pytest openssl testssl.sh
 needs.test-openssl = $(needs.test-c)
 needs.format = clang-format
@@ -22,7 +23,8 @@ needs.test-c = libcmocka-dev python3
 needs.test-asan = $(needs.test-c)
 needs.test-tsan = $(needs.test-c)
 needs.check-warnings = libcmocka-dev clang
-needs.bench = python3 procps wrk libuv1-dev nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
+needs.bench = nodejs node-ws \
+              python3 procps wrk libuv1-dev nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
               librust-hyper-dev librust-tokio-dev librust-tokio-openssl-dev openssl golang-go
 
 have_module = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo yes)

@@ -135,6 +135,9 @@ WF_TASK(serve, {
     wf_udp socket;
 }) {
     WF_TRY(wf_hosts_file_read(self->service.hosts_path, &self->service.hosts));
+    if (self->service.hosts.count == 0) {
+        wf_log(WF_LOG_WARNING, "%s has no names", self->service.hosts_path);
+    }
 
     /* A mistake in --upstream should stop the start, rather than fail every query. */
     if (self->service.upstream) {

@@ -13,6 +13,7 @@ wf_family wf_question_family(const wf_question *question) {
 }
 
 wf_status wf_answer_make(size_t count, size_t bytes, wf_answer **answer) {
+    *answer = NULL;
     if (count == 0) return wf_fail(WF_NOT_FOUND, "the name has no such record");
 
     size_t size = sizeof(wf_answer) + bytes;
@@ -42,7 +43,7 @@ wf_status wf_answer_of_addresses(const wf_question *question, const wf_address *
         wanted += family == WF_FAMILY_NONE || addresses[index].family == family;
 
     wf_status status = wf_answer_make(wanted, wanted * sizeof *addresses, answer);
-    if (status != WF_OK) return status;
+    if (!*answer) return status;
 
     wf_address *items = (wf_address *)(*answer)->items;
     size_t next_ipv6 = family == WF_FAMILY_IPV4 ? count : 0;

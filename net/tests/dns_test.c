@@ -268,16 +268,6 @@ WF_TASK(addresses_and_localhost_are_never_asked_for, {
 WF_END;
 DNS_TEST(addresses_and_localhost_are_never_asked_for)
 
-/* Of all names, only "localhost" is known to every system without a name server. */
-WF_TASK(the_system_resolver_can_stand_in, { mock *server; }) {
-    self->server->options.system_resolver = true;
-    WF_TRY(wf_dns_configure(&self->server->options));
-    WF_TRY(wf_call(expect_answer, "localhost", 1));
-    EXPECT_EQUAL(self->server->queries, 0);
-}
-WF_END;
-DNS_TEST(the_system_resolver_can_stand_in)
-
 WF_TASK(bad_options_are_refused_and_change_nothing, {
     mock *server;
     size_t index;
@@ -339,7 +329,6 @@ int main(void) {
         cmocka_unit_test(test_a_server_that_drops_aaaa_queries_still_gives_ipv4),
         cmocka_unit_test(test_a_lack_of_memory_fails_one_lookup_and_no_more),
         cmocka_unit_test(test_addresses_and_localhost_are_never_asked_for),
-        cmocka_unit_test(test_the_system_resolver_can_stand_in),
         cmocka_unit_test(test_bad_options_are_refused_and_change_nothing),
         cmocka_unit_test(test_a_full_cache_forgets_what_was_used_least_recently),
     };

@@ -131,3 +131,10 @@ def test_the_hosts_file_comes_first_and_is_followed(start_lookup, tmp_path):
 
     (tmp_path / "hosts").unlink()
     assert look_up("ip old.test") == "192.0.2.2"
+
+
+def test_the_system_resolver_can_stand_in(start_lookup, tmp_path):
+    """Only "localhost" is known to every system without a name server."""
+    (tmp_path / "hosts").write_text("10.0.0.1 localhost\n")
+    assert start_lookup()("ipv4 localhost") == "10.0.0.1"
+    assert "127.0.0.1" in start_lookup("--system")("ipv4 localhost").split()

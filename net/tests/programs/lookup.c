@@ -79,6 +79,7 @@ int main(int argc, char **argv) {
         {"search", "LIST", "search domains", example_text, &options.search, 0, NULL},
         {"resolv-conf", "FILE", "resolv.conf", example_text, &options.resolv_conf, 0, NULL},
         {"hosts", "FILE", "the hosts file", example_text, &options.hosts_file, 0, NULL},
+        {"system", NULL, "use getaddrinfo()", example_switch, &options.system_resolver, 0, NULL},
         {0},
     };
     example_parse(&(example_program){.name = "lookup", .summary = "Looks up.", .flags = flags},

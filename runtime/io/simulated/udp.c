@@ -204,8 +204,8 @@ intptr_t wf_simulated_udp_receive(wf_descriptor descriptor, wf_buffer **datagram
     socket->error = 0;
     if (count < 0) return count;
 
-    for (; count < WF_DATAGRAMS_PER_ATTEMPT && !wf_list_is_empty(&socket->input); count++) {
-        wf_packet *packet = WF_CONTAINER_OF(socket->input.next, wf_packet, link);
+    WF_LIST_EACH (link, &socket->input) {
+        wf_packet *packet = WF_CONTAINER_OF(link, wf_packet, link);
         *datagrams = unpack(socket, packet);
         if (!*datagrams) {
             wf_simulated_socket_notify(&socket->base, WF_NOTICE_INBOUND);
@@ -214,8 +214,9 @@ intptr_t wf_simulated_udp_receive(wf_descriptor descriptor, wf_buffer **datagram
 
         datagrams = &(*datagrams)->next;
         socket->input_bytes -= packet->size;
-        wf_list_pop(&socket->input);
+        wf_list_remove(link);
         free(packet);
+        if (++count == WF_DATAGRAMS_PER_ATTEMPT) break;
     }
     return count > 0 ? count : -EAGAIN;
 }

@@ -137,8 +137,11 @@ def measure(server: RunningServer, url: str, load: Load, expected: bytes, second
     report = run(url, load, seconds + load.setup_seconds)
 
     used, requests = server.cpu_time() - warm, report.requests
+    view = client_view(report, load)
     if load.setup_seconds:
         used, requests = used - (warm - cold), requests - setup.requests
+        view[RATE] = 1e6 * requests / (report.microseconds - setup.microseconds)
+        view.pop(P99, None)  # It would be the wait for the other connections' handshakes.
 
     # Each connection may have been in the middle of a response when wrk stopped.
     check_response(url, load, expected)
@@ -147,4 +150,4 @@ def measure(server: RunningServer, url: str, load: Load, expected: bytes, second
 
     cpu = 1e6 * used.total / requests
     user = cpu * used.user / (used.user + used.system or 1)
-    return {CPU: cpu, USER: user, SYSTEM: cpu - user, **client_view(report, load)}
+    return {CPU: cpu, USER: user, SYSTEM: cpu - user, **view}

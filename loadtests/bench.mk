@@ -10,7 +10,7 @@
 peer.floor := liburing
 peer.libuv := libuv
 peer.h2o := libh2o-evloop openssl
-BENCH_SUBJECTS := $(filter %-echo %/hello %/serve %/task-bench,$(EXAMPLES) $(TASK_BENCH))
+BENCH_SUBJECTS := $(filter %-echo %/hello %/proxy %/serve %/task-bench,$(EXAMPLES) $(TASK_BENCH))
 BENCH_SUBJECTS += $(BUILD)/bin/net-bench $(BUILD)/bin/httpbin $(BUILD)/bin/chat
 
 C_PEERS := $(patsubst loadtests/peers/%.c,$(BUILD)/peers/%,$(wildcard loadtests/peers/*.c))

@@ -30,14 +30,14 @@ def floor(name: str) -> Launcher:
     return lambda launch: Command([launch.build / "peers" / name, str(launch.port)])
 
 
-def nginx(directives: str, listen_options: str = "") -> Launcher:
-    """nginx with one `server` block that holds `directives`."""
+def nginx(directives: str, listen_options: str = "", beside: str = "") -> Launcher:
+    """nginx with one `server` block that holds `directives`, and the blocks in `beside`."""
 
     def command(launch: Launch) -> Command:
         listen = f"listen 127.0.0.1:{launch.port} reuseport backlog=65535 {listen_options};"
         text = (PEERS / "nginx.conf").read_text()
         text = text.replace("@workers@", str(launch.workers))
-        text = text.replace("@server@", f"server {{ {listen} {directives} }}")
+        text = text.replace("@server@", f"{beside} server {{ {listen} {directives} }}")
         (launch.folder / "nginx.conf").write_text(text)
         return Command(["/usr/sbin/nginx", "-e", "stderr", "-p", launch.folder, "-c", "nginx.conf"])
 

@@ -12,6 +12,7 @@
 #   make test-postgres              libpq against a PostgreSQL that the test starts
 #   make test-node                  TLS against Node; docs/tls.md has more such goals
 #   make test-browser               the chat example in headless Chromium
+#   make test-client-peers          the HTTP client against nginx and Node
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long
 #   make bench                      Weft beside its peers (docs/performance.md)
 #   make format | lint | clean
@@ -42,6 +43,7 @@ include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
 include .ci/make/checks.mk .ci/make/fuzz.mk loadtests/bench.mk
 include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
+include http/tests/client_peers/rules.mk
 
 .PHONY: all run run-tls clean
 all: libraries programs

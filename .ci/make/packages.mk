@@ -15,6 +15,7 @@ needs.test-slow = python3-pytest curl
 needs.test-postgres = python3-pytest postgresql libpq-dev
 needs.test-node = libcmocka-dev python3-pytest openssl nodejs
 needs.test-browser = python3-pytest python3-selenium chromium chromium-driver
+needs.test-client-peers = python3-pytest openssl nginx nodejs
 needs.test-testssl = libcmocka-dev python3-pytest openssl testssl.sh
 needs.test-openssl = $(needs.test-c)
 needs.format = clang-format

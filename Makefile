@@ -14,6 +14,7 @@
 #   make test-browser               the chat example in headless Chromium
 #   make test-client-peers          the HTTP client against nginx and Node
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long
+#   make check-windows              builds for Windows, and runs the tests under wine
 #   make bench                      Weft beside its peers (docs/performance.md)
 #   make format | lint | clean
 #
@@ -44,11 +45,12 @@ include .ci/make/checks.mk .ci/make/fuzz.mk loadtests/bench.mk
 include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
 include http/tests/client_peers/rules.mk
+include .ci/windows/rules.mk
 
 .PHONY: all run run-tls clean
 all: libraries programs
 
-run: $(BUILD)/bin/hello
+run: $(BUILD)/bin/hello$(EXE)
 	$< $(ARGS)
 
 run-tls: $(BUILD)/bin/hello

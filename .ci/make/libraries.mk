@@ -65,4 +65,7 @@ $(foreach layer,$(LAYERS),$(eval $(call define_layer,$(layer))))
 archives = $($2.stack:%=$(BUILD)/$1/libweft-%.a)
 
 .PHONY: libraries
-libraries: $(call archives,lib,$(TOP)) $($(TOP).stack:%=$(BUILD)/lib/libweft-%.so)
+libraries: $(call archives,lib,$(TOP))
+ifneq ($(PLATFORM),windows)
+libraries: $($(TOP).stack:%=$(BUILD)/lib/libweft-%.so)
+endif

@@ -18,6 +18,9 @@ needs.test-browser = python3-pytest python3-selenium chromium chromium-driver
 needs.test-client-peers = python3-pytest openssl nginx nodejs
 needs.test-testssl = libcmocka-dev python3-pytest openssl testssl.sh
 needs.test-openssl = $(needs.test-c)
+needs.check-windows = gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64 cmake ninja-build \
+                      dpkg-dev python3-pytest curl openssl wrk
+needs.windows = $(needs.check-windows)
 needs.format = clang-format
 needs.lint = $(needs.test) libh2o-evloop-dev libpq-dev clang-format clang-tidy flake8 mypy
 needs.test-c = libcmocka-dev python3

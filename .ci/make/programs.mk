@@ -1,8 +1,8 @@
 # The examples and task-bench. They see only public headers, and are linked statically with Weft.
 
-EXAMPLES := $(patsubst examples/%.c,$(BUILD)/bin/%,$(call native,$(wildcard examples/*.c)))
+EXAMPLES := $(patsubst examples/%.c,$(BUILD)/bin/%$(EXE),$(call native,$(wildcard examples/*.c)))
 EXAMPLE_SUPPORT := $(call native,$(wildcard examples/support/*.c))
-TASK_BENCH := $(if $(wildcard loadtests/task-bench.c),$(BUILD)/bin/task-bench)
+TASK_BENCH := $(if $(filter-out windows,$(PLATFORM)),$(BUILD)/bin/task-bench$(EXE))
 TASK_BENCH_SOURCES := $(wildcard loadtests/task-bench.c loadtests/task-bench/*.c)
 
 examples.includes := -Iexamples $($(TOP).public) $(call module_flags,--cflags,$(PROGRAM_MODULES))
@@ -32,11 +32,11 @@ needs-examples:
 	$(call require_modules,$(PROGRAM_MODULES))
 $(call objects,$(PROGRAM_TREE),$(wildcard examples/*.c)): | needs-examples
 
-$(EXAMPLES): $(BUILD)/bin/%: $(BUILD)/$(PROGRAM_TREE)/examples/%.o \
+$(EXAMPLES): $(BUILD)/bin/%$(EXE): $(BUILD)/$(PROGRAM_TREE)/examples/%.o \
         $(if $(EXAMPLE_SUPPORT),$(BUILD)/$(PROGRAM_TREE)/examples/support.a) \
         $(call program_archives,$(TOP))
 	$(call say,LINK) $(LINK_PROGRAM) $^ $(examples.link) -o $@
 
-$(BUILD)/bin/task-bench: $(call objects,$(PROGRAM_TREE),$(TASK_BENCH_SOURCES)) \
+$(BUILD)/bin/task-bench$(EXE): $(call objects,$(PROGRAM_TREE),$(TASK_BENCH_SOURCES)) \
         $(call program_archives,runtime)
 	$(call say,LINK) $(LINK_PROGRAM) $^ $(runtime.link) -o $@

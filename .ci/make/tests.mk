@@ -14,9 +14,9 @@ needs-tests:
 
 define define_tests
 $1.test_sources := $$(call native,$$(wildcard $1/tests/*.c))
-$1.tests := $$(patsubst %.c,$(BUILD)/%,$$(filter %_test.c,$$($1.test_sources)))
+$1.tests := $$(patsubst %.c,$(BUILD)/%$(EXE),$$(filter %_test.c,$$($1.test_sources)))
 $1.support := $$(filter-out %_test.c,$$($1.test_sources))
-$1.test_programs := $$(patsubst %.c,$(BUILD)/%,$$(call native,$$(wildcard $1/tests/programs/*.c)))
+$1.test_programs := $$(patsubst %.c,$(BUILD)/%$(EXE),$$(call native,$$(wildcard $1/tests/programs/*.c)))
 
 SUPPORT_INCLUDES := -I$1/tests $$(SUPPORT_INCLUDES)
 SUPPORT_ARCHIVES := $$(if $$($1.support),$(BUILD)/obj/$1/tests/support.a) $$(SUPPORT_ARCHIVES)
@@ -27,10 +27,10 @@ $(BUILD)/obj/$1/tests/programs/%.o: INCLUDES = $$($1.test_includes) $$(examples.
 $$(call objects,obj,$$($1.test_sources)): | needs-tests needs-$1
 $(BUILD)/obj/$1/tests/support.a: $$(call objects,obj,$$($1.support))
 
-$$($1.tests): $(BUILD)/%: $(BUILD)/obj/%.o $$(SUPPORT_ARCHIVES) $$(call archives,lib,$1)
+$$($1.tests): $(BUILD)/%$(EXE): $(BUILD)/obj/%.o $$(SUPPORT_ARCHIVES) $$(call archives,lib,$1)
 	$$(call say,LINK) $$(LINK) $$^ $$($1.link) $(CMOCKA_LIBS) -o $$@
 
-$$($1.test_programs): $(BUILD)/%: $(BUILD)/obj/%.o $$(SUPPORT_ARCHIVES) \
+$$($1.test_programs): $(BUILD)/%$(EXE): $(BUILD)/obj/%.o $$(SUPPORT_ARCHIVES) \
         $(if $(EXAMPLE_SUPPORT),$(BUILD)/obj/examples/support.a) $$(call archives,lib,$(TOP))
 	$$(call say,LINK) $$(LINK) $$^ $$(examples.link) $(CMOCKA_LIBS) -o $$@
 endef

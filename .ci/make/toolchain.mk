@@ -10,6 +10,8 @@ MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -s | tr A-Z a-z)
 COMPILER := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),clang,gcc)
 PLATFORM := $(if $(findstring linux,$(MACHINE)),linux,$(if $(findstring mingw,$(MACHINE)),windows,bsd))
 
+EXE := $(if $(filter windows,$(PLATFORM)),.exe)
+
 # A source whose name ends in a platform's suffix, or in that and _test, is built only there.
 foreign.linux := %_bsd.c %_windows.c
 foreign.bsd := %_linux.c %_windows.c
@@ -37,6 +39,7 @@ endif
 # stay direct. Without these, position-independent code pays for both.
 code.linux := -ftls-model=initial-exec -fno-semantic-interposition -fno-plt
 link.linux := -Wl,--as-needed
+link.windows := -static
 CODE := $(flags.$(VARIANT)) -pthread -fvisibility=hidden $(code.$(PLATFORM))
 
 # Programs are linked from a second set of objects, under lto/, so that the libraries hold plain

@@ -60,3 +60,5 @@ PAIRWISE = [
     for each in EVERY
     if ((each.backend == "uring") == (each.placement == "inline")) == (each.workers == 1)
 ]
+
+UNDER_WINE = [Configuration("iocp", "inline", 1), Configuration("iocp", "thread", SEVERAL)]

@@ -1,6 +1,7 @@
 """Runs the C tests in every configuration, then pytest, and prints one line of totals."""
 
 import argparse
+import contextlib
 import os
 import re
 import signal
@@ -12,9 +13,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
-from .configurations import EVERY, PAIRWISE, Configuration
+from .configurations import EVERY, PAIRWISE, UNDER_WINE, Configuration
+from .wine import command_for, running_wine
 
 CMOCKA_VERDICTS = {"passed": "       OK ", "failed": "  FAILED  ", "skipped": "  SKIPPED "}
+
+# What the tests have given to skip_because().
+skip_reasons: set[str] = set()
 
 
 def count_verdicts(output: str) -> Counter[str]:
@@ -26,7 +31,7 @@ def count_verdicts(output: str) -> Counter[str]:
 def run_program(path: str, configuration: Configuration, seconds: float) -> Counter[str]:
     """Says nothing unless the program fails."""
     process = subprocess.Popen(
-        [path],
+        command_for(path),
         env={**os.environ, **configuration.environment},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -43,6 +48,7 @@ def run_program(path: str, configuration: Configuration, seconds: float) -> Coun
         ending = f"still running after {seconds:g} s"
 
     counts = count_verdicts(output)
+    skip_reasons.update(re.findall(r"(?m)^Skipped: (.*)$", output))
     if process.returncode != 0 or counts["failed"] or not counts.total():
         counts["failed"] = max(counts["failed"], 1)
         settings = " ".join(f"{name}={value}" for name, value in configuration.environment.items())
@@ -75,6 +81,16 @@ def run_c_tests(paths: list[str], wanted: list[Configuration], seconds: float) -
     return totals
 
 
+def count_foreign_tests(sources: list[str], configurations: int) -> Counter[str]:
+    """Counts as skipped the tests in files that are built only for other systems."""
+    skipped = 0
+    for source in sources:
+        count = len(re.findall(r"\b(?:cmocka_unit_test\w*|RIG_TEST)\(", Path(source).read_text()))
+        skip_reasons.add(f"the {count} tests of {source} use another system's own calls")
+        skipped += count * configurations
+    return Counter(skipped=skipped)
+
+
 def run_pytest(paths: list[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
@@ -100,18 +116,25 @@ def describe(counts: Counter[str]) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tests", nargs="+", help="cmocka programs and pytest files")
+    parser.add_argument("tests", nargs="+", help="cmocka programs, pytest files, foreign sources")
     parser.add_argument("--pairwise", action="store_true", help="half of the configurations")
+    parser.add_argument("--wine", action="store_true", help="the programs are for Windows")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for one C program")
     options = parser.parse_args()
 
     scripts = [path for path in options.tests if path.endswith(".py")]
-    programs = [path for path in options.tests if path not in scripts]
+    sources = [path for path in options.tests if path.endswith(".c")]
+    programs = [path for path in options.tests if path not in scripts + sources]
+    wanted = UNDER_WINE if options.wine else PAIRWISE if options.pairwise else EVERY
 
-    totals = run_c_tests(programs, PAIRWISE if options.pairwise else EVERY, options.timeout)
-    if scripts:
-        totals += run_pytest(scripts)
+    with running_wine() if options.wine else contextlib.nullcontext():
+        totals = run_c_tests(programs, wanted, options.timeout)
+        totals += count_foreign_tests(sources, len(wanted))
+        if scripts:
+            totals += run_pytest(scripts)
 
+    for reason in sorted(skip_reasons):
+        print(f"Skipped: {reason}")
     print(describe(totals))
     return 1 if totals["failed"] else 0
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from . import BUILD
 
 PATIENCE_SECONDS = 30
-READY_LINE = re.compile(r"listening on ((\w+)://\[?(.+?)\]?:(\d+))\n")
+READY_LINE = re.compile(r"listening on ((\w+)://\[?(.+?)\]?:(\d+))\r?\n")
 
 
 def find_program(name: str) -> Path:

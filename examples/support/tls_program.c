@@ -89,7 +89,7 @@ WF_TASK(open_tls, {
     };
     if (self->tls->self_signed) WF_TRY(wf_tls_self_signed(NULL, &self->options.certificate));
 
-    WF_TRY(wf_signal_watch(SIGHUP, &self->hangup));
+    WF_TRY(wf_signal_watch(WF_SIGNAL_RELOAD, &self->hangup));
     WF_TRY(wf_tls_server_open(&self->options, self->server));
     wf_give_back(*self->server);
 

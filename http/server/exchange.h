@@ -165,7 +165,7 @@ wf_status wf_request_out_of_memory(wf_request *request);
 
 /* What `format` gives, in the arena; its data is NULL if the request has failed for want of it. */
 wf_bytes wf_request_vformat(wf_request *request, const char *format, va_list arguments)
-    __attribute__((format(printf, 2, 0)));
+    __attribute__((format(WF_PRINTF_DIALECT, 2, 0)));
 
 void wf_run_head_hooks(wf_request *request);
 void wf_run_end_hooks(wf_request *request);

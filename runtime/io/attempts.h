@@ -37,6 +37,13 @@ static inline bool wf_action_goes_on(uint8_t action) {
     return action == WF_IO_RECEIVE || action == WF_IO_ACCEPT || action == WF_IO_RECEIVE_DATAGRAMS;
 }
 
+/* Whether such a command's result shows that nothing more was there. */
+static inline bool wf_attempt_was_short(uint8_t action, intptr_t result) {
+    if (action == WF_IO_ACCEPT) return false;
+    return result <
+           (action == WF_IO_RECEIVE ? WF_BUFFER_RECEIVE_CAPACITY : WF_DATAGRAMS_PER_ATTEMPT);
+}
+
 /* One step of such a command, in a batch that has room. It adds an event, the lane's
  * last if need be, unless the result is -EAGAIN. */
 intptr_t wf_attempt_inbound(const wf_attempts *attempts, wf_laned_socket *socket, wf_batch *batch);

@@ -92,16 +92,6 @@ static intptr_t check(wf_descriptor descriptor, wf_direction direction) {
     return entry.revents & POLLNVAL ? -EBADF : 0;
 }
 
-/* If these two fail the connection is broken, which its other commands report. */
-static void half_close(wf_descriptor descriptor) {
-    (void)shutdown((int)descriptor, SHUT_WR);
-}
-
-static void abort_at_close(wf_descriptor descriptor) {
-    struct linger linger = {.l_onoff = 1, .l_linger = 0};
-    (void)setsockopt((int)descriptor, SOL_SOCKET, SO_LINGER, &linger, sizeof linger);
-}
-
 const wf_attempts wf_posix_attempts = {
     .accept = try_accept,
     .receive = try_receive,
@@ -111,6 +101,6 @@ const wf_attempts wf_posix_attempts = {
     .connect = try_connect,
     .connected = connected,
     .check = check,
-    .half_close = half_close,
-    .abort = abort_at_close,
+    .half_close = wf_native_half_close,
+    .abort = wf_native_abort_at_close,
 };

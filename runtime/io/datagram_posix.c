@@ -15,15 +15,10 @@ static wf_ip_address ipv4_local_address(const struct cmsghdr *control) {
     return local;
 }
 
-/* Nothing can be sent from a group's address, and IPv4 has a control message of its own. */
 static void note_ipv6_local_address(const struct cmsghdr *control, wf_ip_address *local) {
     struct in6_pktinfo info;
     memcpy(&info, CMSG_DATA(control), sizeof info);
-    if (IN6_IS_ADDR_MULTICAST(&info.ipi6_addr) || IN6_IS_ADDR_V4MAPPED(&info.ipi6_addr)) return;
-
-    local->family = WF_FAMILY_IPV6;
-    local->zone = IN6_IS_ADDR_LINKLOCAL(&info.ipi6_addr) ? info.ipi6_ifindex : 0;
-    memcpy(local->ip, &info.ipi6_addr, sizeof local->ip);
+    wf_native_note_ipv6_local(&info.ipi6_addr, info.ipi6_ifindex, local);
 }
 
 wf_buffer *wf_datagram_from_message(struct msghdr *message, wf_bytes data) {
@@ -83,10 +78,6 @@ void wf_message_address(struct msghdr *message, wf_message_extras *extras,
 
 /* ---- Options ---- */
 
-static int set_integer(int descriptor, int level, int name, int value) {
-    return setsockopt(descriptor, level, name, &value, sizeof value);
-}
-
 /* Follows the setting of an IPv4 option, whose outcome is given, with its IPv6 twin if the socket
  * is of that family. Such a socket may carry both, but only the second has to work. */
 static int set_twin(int descriptor, int ipv4_outcome, int ipv6_name, int value) {
@@ -96,14 +87,14 @@ static int set_twin(int descriptor, int ipv4_outcome, int ipv6_name, int value) 
     socklen_t size = sizeof own;
     if (getsockname(descriptor, &own.any, &size) != 0) return -1;
     if (own.any.sa_family == AF_INET6)
-        return set_integer(descriptor, IPPROTO_IPV6, ipv6_name, value);
+        return wf_native_set_integer(descriptor, IPPROTO_IPV6, ipv6_name, value);
 
     errno = ipv4_error;
     return ipv4_outcome;
 }
 
 static int set_both(int descriptor, int ipv4_name, int ipv6_name, int value) {
-    int outcome = set_integer(descriptor, IPPROTO_IP, ipv4_name, value);
+    int outcome = wf_native_set_integer(descriptor, IPPROTO_IP, ipv4_name, value);
     return set_twin(descriptor, outcome, ipv6_name, value);
 }
 
@@ -116,7 +107,7 @@ static int set_multicast_interface(int descriptor, int index) {
 int wf_posix_set_datagram_option(int descriptor, wf_io_option option, int value) {
     switch (option) {
     case WF_IO_BROADCAST:
-        return set_integer(descriptor, SOL_SOCKET, SO_BROADCAST, value);
+        return wf_native_set_integer(descriptor, SOL_SOCKET, SO_BROADCAST, value);
     case WF_IO_LOCAL_ADDRESSES:
         return set_both(descriptor, IP_PKTINFO, IPV6_RECVPKTINFO, value);
     case WF_IO_MULTICAST_INTERFACE:

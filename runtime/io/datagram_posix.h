@@ -2,11 +2,7 @@
 #ifndef WF_IO_DATAGRAM_POSIX_H
 #define WF_IO_DATAGRAM_POSIX_H
 
-#include "io/datagram.h"
 #include "io/posix.h"
-
-/* No datagram, and no run that the kernel has joined, is longer. */
-#define WF_DATAGRAM_ROOM 65536
 
 /* What goes with a message's bytes. The control part holds a local address of each family, and a
  * segment size. */

@@ -2,28 +2,12 @@
 #ifndef WF_IO_POSIX_H
 #define WF_IO_POSIX_H
 
-#include <netinet/in.h>
-#include <sys/socket.h>
 #include <sys/uio.h>
-#include <sys/un.h>
 
 #include "io/attempts.h"
-
-/* The most buffers of a chain that one send takes. */
-#define WF_MOST_GATHERED 64
-
-typedef union wf_sockaddr {
-    struct sockaddr any;
-    struct sockaddr_in ipv4;
-    struct sockaddr_in6 ipv6;
-    struct sockaddr_un local;
-} wf_sockaddr;
+#include "io/native.h"
 
 extern const wf_attempts wf_posix_attempts;
-
-/* Gives the size of the system's form of `address`. */
-socklen_t wf_sockaddr_from_address(wf_sockaddr *native, const wf_address *address);
-void wf_address_from_sockaddr(wf_address *address, const wf_sockaddr *native, socklen_t size);
 
 /* Describes the first WF_MOST_GATHERED buffers of a chain that are not empty. Gives their count. */
 size_t wf_gather(const wf_buffer *buffers, struct iovec *parts);

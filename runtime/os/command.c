@@ -24,7 +24,8 @@ static bool is_changed_by(const char *variable, const char *const *changes) {
     size_t name_size = strcspn(variable, "=");
 
     for (; changes && *changes; changes++)
-        if (strcspn(*changes, "=") == name_size && memcmp(*changes, variable, name_size) == 0)
+        if (strcspn(*changes, "=") == name_size &&
+            wf_os_same_variable(*changes, variable, name_size))
             return true;
     return false;
 }

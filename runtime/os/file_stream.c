@@ -8,7 +8,7 @@
 #include <weft/primitive.h>
 #include <weft/transport.h>
 
-#include "os/open_file.h"
+#include "os/transfer.h"
 
 enum {
     TRANSFER_BYTES = 64 * 1024
@@ -107,7 +107,7 @@ static wf_op begin_transfer(file_port *port, transfer *self) {
         buffer->size += size;
     }
 
-    return port->file->is_own_pipe ? wf_always(run_transfer(self)) : wf_offload(run_transfer, self);
+    return wf_race(NULL, wf_os_transfer(port->file, run_transfer, self), news_of(port, false));
 }
 
 static void end_transfer(file_port *port, transfer *self, wf_status status) {

@@ -24,8 +24,9 @@ wf_status wf_os_read_at(wf_descriptor file, uint64_t offset, void *buffer, size_
 wf_status wf_os_write_at(wf_descriptor file, uint64_t offset, wf_bytes data, size_t *count);
 
 /* The same at the descriptor's own position. They wait for a disk, but where they would wait for
- * the other end of a pipe or a terminal they give WF_WOULD_BLOCK. They raise no SIGPIPE. One that
- * `is_inherited` has settings which other processes share, and which must stay as they are. */
+ * the other end of a pipe or a terminal they give WF_WOULD_BLOCK, except on Windows (see
+ * transfer.h). They raise no SIGPIPE. One that `is_inherited` has settings which other processes
+ * share, and which must stay as they are. */
 wf_status wf_os_read(wf_descriptor file, void *buffer, size_t size, size_t *count);
 wf_status wf_os_write(wf_descriptor file, bool is_inherited, wf_bytes data, size_t *count);
 

@@ -14,7 +14,7 @@ typedef struct wf_open_file {
     wf_descriptor descriptor; /* WF_NO_DESCRIPTOR before it is opened, and after it is closed */
     wf_file_mode mode;
     bool is_inherited; /* a standard stream */
-    bool is_own_pipe;  /* non-blocking, with no disk behind it */
+    bool is_own_pipe;  /* to a child process, with no disk behind it */
     _Atomic size_t holders;
     wf_work closing;
     char name[]; /* for messages */

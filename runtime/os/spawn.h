@@ -20,13 +20,15 @@ typedef struct wf_os_child {
     intptr_t handle;
     int64_t id;
 
-    /* This process's ends, on which wf_os_read() and wf_os_write() never block; WF_NO_DESCRIPTOR
-     * where there is no pipe. */
+    /* This process's ends; WF_NO_DESCRIPTOR where there is no pipe. */
     wf_descriptor pipes[WF_STANDARD_STREAMS];
 } wf_os_child;
 
 /* This process's "NAME=value" strings, ending in NULL. */
 char **wf_os_environment(void);
+
+/* Whether two names, each of `name_size` bytes, mean one variable. */
+bool wf_os_same_variable(const char *one, const char *other, size_t name_size);
 
 /* Blocks until the program runs. */
 wf_status wf_os_spawn(const wf_os_command *command, wf_os_child *child);

@@ -31,6 +31,10 @@ char **wf_os_environment(void) {
     return environ;
 }
 
+bool wf_os_same_variable(const char *one, const char *other, size_t name_size) {
+    return memcmp(one, other, name_size) == 0;
+}
+
 /* The functions down to wf_os_spawn() give 0 or an errno value, as posix_spawn() does. */
 
 static int make_pipe(int ends[2]) {

@@ -52,8 +52,8 @@ WF_TASK(print_line, {
 }
 WF_END;
 
-__attribute__((format(printf, 2, 0))) static wf_op print(standard_number number, const char *format,
-                                                         va_list arguments) {
+__attribute__((format(WF_PRINTF_DIALECT, 2, 0))) static wf_op
+print(standard_number number, const char *format, va_list arguments) {
     va_list measured;
     va_copy(measured, arguments);
     int length = vsnprintf(NULL, 0, format, measured);

@@ -51,6 +51,9 @@
         assert_int_equal(run_task_with(config, &name##_task, WF_FRAME(name)), WF_OK); \
     }
 
+/* cmocka's skip(), with a reason for the test runner to show. Not for use inside a run. */
+#define skip_because(reason) (print_message("Skipped: %s\n", reason), skip())
+
 void run_task(int workers, const wf_task_type *type, const void *frame);
 
 /* The same with a whole configuration, giving the task's status rather than asserting it. */

@@ -11,8 +11,15 @@
 #define WF_PUBLIC_BEGIN _Pragma("GCC visibility push(default)")
 #define WF_PUBLIC_END _Pragma("GCC visibility pop")
 
+/* To gcc on Windows, "printf" is a dialect from before C99. */
+#ifdef __clang__
+#define WF_PRINTF_DIALECT printf
+#else
+#define WF_PRINTF_DIALECT gnu_printf
+#endif
+
 #define WF_MUST_USE __attribute__((warn_unused_result))
-#define WF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define WF_PRINTF(index) __attribute__((format(WF_PRINTF_DIALECT, index, (index) + 1)))
 #define WF_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* The `type` whose `member` is at `pointer`. */

@@ -8,6 +8,13 @@
 
 WF_PUBLIC_BEGIN
 
+/* What asks a server to read its files again: SIGHUP, or where there is none, Ctrl-Break. */
+#ifdef SIGHUP
+#define WF_SIGNAL_RELOAD SIGHUP
+#else
+#define WF_SIGNAL_RELOAD SIGBREAK
+#endif
+
 typedef struct wf_signal {
     wf_handle handle;
 } wf_signal;

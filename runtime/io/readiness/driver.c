@@ -73,15 +73,14 @@ static void accept_or_receive(readiness_driver *driver, polled_socket *socket, w
 
     const wf_lane *lane = &socket->laned.lanes[WF_INBOUND];
     bool receiving = lane->action != WF_IO_ACCEPT;
-    bool trusts_short_read = receiving && !(socket->notices & WF_NOTICE_READ_ON);
-    intptr_t full_read =
-        lane->action == WF_IO_RECEIVE ? WF_BUFFER_RECEIVE_CAPACITY : WF_DATAGRAMS_PER_ATTEMPT;
+    bool trusts_short_read = !(socket->notices & WF_NOTICE_READ_ON);
 
     for (int left = receiving ? RECEIVES_PER_VISIT : ACCEPTS_PER_VISIT; left > 0; left--) {
         intptr_t result = wf_attempt_inbound(driver->attempts, &socket->laned, batch);
         if (!lane->busy) return;
 
-        if (result == -EAGAIN || (trusts_short_read && result < full_read)) {
+        if (result == -EAGAIN ||
+            (trusts_short_read && wf_attempt_was_short(lane->action, result))) {
             await_notice(driver, socket, WF_INBOUND, batch);
             return;
         }

@@ -1,18 +1,25 @@
 /* The C library's resolver. */
 #include <weft/system_resolver.h>
 
-#include <errno.h>
-#include <netdb.h>
+#include <stdio.h>
 
-#include "io/posix.h"
+#include <weft/process.h>
+
+#include "io/native.h"
 
 static wf_status fail_with(int error) {
-    if (error == EAI_SYSTEM) return wf_fail(wf_status_from_errno(errno), "%s", strerror(errno));
+#ifdef _WIN32
+    /* Here gai_strerror() is not safe in threads. */
+    const char *cause = wf_os_error_text(wf_errno_from_windows((DWORD)error));
+#else
+    if (error == EAI_SYSTEM) return wf_native_checked(-1);
+    const char *cause = gai_strerror(error);
+#endif
 
     wf_status status = error == EAI_MEMORY                       ? WF_NO_MEMORY
                        : error == EAI_AGAIN || error == EAI_FAIL ? WF_FAILED
                                                                  : WF_NOT_FOUND;
-    return wf_fail(status, "%s", gai_strerror(error));
+    return wf_fail(status, "%s", cause);
 }
 
 wf_status wf_system_lookup(const char *name, wf_family family, wf_address *addresses,
@@ -28,7 +35,7 @@ wf_status wf_system_lookup(const char *name, wf_family family, wf_address *addre
     for (const struct addrinfo *item = list; item && found < *count; item = item->ai_next) {
         wf_sockaddr native;
         memcpy(&native, item->ai_addr, item->ai_addrlen);
-        wf_address_from_sockaddr(&addresses[found++], &native, item->ai_addrlen);
+        wf_address_from_sockaddr(&addresses[found++], &native, (socklen_t)item->ai_addrlen);
     }
 
     freeaddrinfo(list);
@@ -37,5 +44,12 @@ wf_status wf_system_lookup(const char *name, wf_family family, wf_address *addre
 }
 
 const char *wf_system_hosts_file(void) {
+#ifdef _WIN32
+    static _Thread_local char path[MAX_PATH];
+    const char *root = wf_environment("SystemRoot");
+    snprintf(path, sizeof path, "%s/System32/drivers/etc/hosts", root ? root : "C:/Windows");
+    return path;
+#else
     return "/etc/hosts";
+#endif
 }

@@ -5,7 +5,9 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <unistd.h>
+#include <stdlib.h>
+
+#include "os/handler.h"
 
 typedef enum stage {
     RELEASED,
@@ -17,11 +19,10 @@ typedef enum stage {
 static _Atomic stage current_stage;
 static void (*notify_function)(void *);
 static void *notify_context;
-static struct sigaction earlier_interrupt, earlier_terminate;
 
 static void on_signal(int number) {
     stage expected = CATCHING;
-    if (!atomic_compare_exchange_strong(&current_stage, &expected, NOTIFYING)) _exit(128 + number);
+    if (!atomic_compare_exchange_strong(&current_stage, &expected, NOTIFYING)) _Exit(128 + number);
 
     int saved = errno;
     notify_function(notify_context);
@@ -37,16 +38,14 @@ bool wf_interrupt_catch(void (*notify)(void *context), void *context) {
     notify_context = context;
     current_stage = CATCHING;
 
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, &earlier_interrupt);
-    sigaction(SIGTERM, &action, &earlier_terminate);
+    (void)wf_handler_install(SIGINT, on_signal);
+    (void)wf_handler_install(SIGTERM, on_signal);
     return true;
 }
 
 void wf_interrupt_release(void) {
-    sigaction(SIGINT, &earlier_interrupt, NULL);
-    sigaction(SIGTERM, &earlier_terminate, NULL);
+    wf_handler_remove(SIGINT);
+    wf_handler_remove(SIGTERM);
 
     for (;;) {
         stage seen = current_stage;

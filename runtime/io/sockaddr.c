@@ -1,5 +1,13 @@
 /* Converts addresses to and from the system's form. */
-#include "io/posix.h"
+#include "io/native.h"
+
+int wf_native_domain(wf_family family) {
+    static const int domains[] = {[WF_FAMILY_NONE] = AF_UNSPEC,
+                                  [WF_FAMILY_IPV4] = AF_INET,
+                                  [WF_FAMILY_IPV6] = AF_INET6,
+                                  [WF_FAMILY_UNIX] = AF_UNIX};
+    return domains[family];
+}
 
 socklen_t wf_sockaddr_from_address(wf_sockaddr *native, const wf_address *address) {
     memset(native, 0, sizeof *native);
@@ -29,7 +37,7 @@ socklen_t wf_sockaddr_from_address(wf_sockaddr *native, const wf_address *addres
 /* An unnamed socket has no path, and a full one has no final zero. */
 static void copy_path(wf_address *address, const struct sockaddr_un *local, socklen_t size) {
     size_t start = offsetof(struct sockaddr_un, sun_path);
-    size_t length = size > start ? size - start : 0;
+    size_t length = (size_t)size > start ? (size_t)size - start : 0;
     if (length >= sizeof address->path) length = sizeof address->path - 1;
 
     memcpy(address->path, local->sun_path, strnlen(local->sun_path, length));
@@ -57,4 +65,14 @@ void wf_address_from_sockaddr(wf_address *address, const wf_sockaddr *native, so
     default:
         break;
     }
+}
+
+/* Nothing can be sent from a group's address, and IPv4 has a control message of its own. */
+void wf_native_note_ipv6_local(const struct in6_addr *ip, unsigned interface_index,
+                               wf_ip_address *local) {
+    if (IN6_IS_ADDR_MULTICAST(ip) || IN6_IS_ADDR_V4MAPPED(ip)) return;
+
+    local->family = WF_FAMILY_IPV6;
+    local->zone = IN6_IS_ADDR_LINKLOCAL(ip) ? interface_index : 0;
+    memcpy(local->ip, ip, sizeof local->ip);
 }

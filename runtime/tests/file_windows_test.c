@@ -1,0 +1,173 @@
+/* Files as Windows has them: UTF-16 names, long paths, and its other spellings of a path. */
+#include <stdio.h>
+
+#include <weft/runtime.h>
+
+#include "os/call_windows.h"
+#include "scratch.h"
+
+WF_TASK(a_name_in_utf8_is_the_same_name_in_utf16, { wf_metadata metadata; }) {
+    WF_TRY(wf_write_file("\xe6\x97\xa5\xd0\xb6", wf_string("text")));
+    EXPECT(GetFileAttributesW(L"\x65e5\x0436") != INVALID_FILE_ATTRIBUTES);
+
+    WF_TRY(wf_path_metadata("\xe6\x97\xa5\xd0\xb6", &self->metadata));
+    EXPECT(self->metadata.kind == WF_FILE_REGULAR && self->metadata.size == 4);
+
+    EXPECT_RESULT(WF_INVALID, wf_write_file("\xff", wf_string("text")));
+    EXPECT_CONTAINS(wf_message(WF_INVALID), "not valid UTF-8");
+}
+WF_END;
+FILE_TEST(a_name_in_utf8_is_the_same_name_in_utf16, 0)
+
+WF_TASK(a_path_may_be_longer_than_260_characters, {
+    char directory[201], path[402];
+    wf_contents contents;
+}) {
+    memset(self->directory, 'a', sizeof self->directory - 1);
+    snprintf(self->path, sizeof self->path, "%s/%s", self->directory, self->directory);
+
+    WF_TRY(wf_make_directory(self->directory));
+    WF_TRY(wf_write_file("short", wf_string("text")));
+    WF_TRY(wf_rename("short", self->path));
+    WF_TRY(wf_read_file(self->path, 10, &self->contents));
+    EXPECT_EQUAL(self->contents.bytes.size, 4);
+}
+WF_END;
+FILE_TEST(a_path_may_be_longer_than_260_characters, 0)
+
+WF_TASK(metadata_has_times_since_1970_and_tells_files_apart, { wf_metadata one, other; }) {
+    WF_TRY(wf_all(wf_write_file("one", wf_string("1")), wf_write_file("other", wf_string("2"))));
+
+    {
+        HANDLE file = CreateFileW(L"one", GENERIC_WRITE, 0, NULL, OPEN_EXISTING, 0, NULL);
+        FILETIME time;
+        SystemTimeToFileTime(&(SYSTEMTIME){.wYear = 1970, .wMonth = 1, .wDay = 2}, &time);
+        EXPECT(SetFileTime(file, NULL, NULL, &time) && CloseHandle(file));
+    }
+
+    WF_TRY(wf_all(wf_path_metadata("one", &self->one), wf_path_metadata("other", &self->other)));
+    EXPECT_EQUAL(self->one.modified, WF_SECONDS(24 * 3600));
+    EXPECT(self->one.device == self->other.device && self->one.inode != self->other.inode);
+}
+WF_END;
+FILE_TEST(metadata_has_times_since_1970_and_tells_files_apart, 0)
+
+static const struct {
+    const char *path;
+    wf_status status;
+} paths_beneath[] = {
+    {"", WF_OK},
+    {"folder/", WF_OK},
+    {"folder/..", WF_OK},
+    {"./folder//../folder/./page", WF_OK},
+    {"folder/a~1", WF_OK},
+    {"absent", WF_NOT_FOUND},
+    {"absent~1", WF_NOT_FOUND},
+    {"folder/page/", WF_NOT_FOUND},
+    {"\xc0\xae\xc0\xae/outside", WF_NOT_FOUND},
+    {"../outside", WF_DENIED},
+    {"/", WF_DENIED},
+    {"..\\outside", WF_DENIED},
+    {"folder\\page", WF_DENIED},
+    {".. /outside", WF_DENIED},
+    {"\\\\?\\C:\\", WF_DENIED},
+    {"C:", WF_DENIED},
+    {"C:/Windows", WF_DENIED},
+    {"folder/page::$DATA", WF_DENIED},
+    {"folder::$INDEX_ALLOCATION/page", WF_DENIED},
+    {"folder/page.", WF_DENIED},
+    {"folder/page ", WF_DENIED},
+    {"folder/pa<", WF_DENIED},
+    {"NUL", WF_DENIED},
+    {"folder/con", WF_DENIED},
+    {"COM1", WF_DENIED},
+};
+
+WF_TASK(open_root, { wf_file *root; }) {
+    WF_TRY(wf_make_directory("root"));
+    WF_TRY(wf_make_directory("root/folder"));
+    make_numbered_file("root/folder/page", 5, false);
+    make_numbered_file("root/folder/a~1", 5, false);
+    make_numbered_file("root/.private-notes", 5, false);
+    make_numbered_file("outside", 5, false);
+
+    WF_TRY(wf_file_open("root", WF_FILE_READ, self->root));
+    wf_give_back(*self->root);
+}
+WF_END;
+
+WF_TASK(no_spelling_of_a_path_leaves_its_root, {
+    wf_file root, file;
+    size_t index;
+    wf_status status;
+}) {
+    WF_TRY(wf_call(open_root, .root = &self->root));
+
+    for (self->index = 0; self->index < WF_COUNT_OF(paths_beneath); self->index++) {
+        WF_RESULT(self->status, wf_file_open_beneath(self->root, paths_beneath[self->index].path,
+                                                     &self->file, NULL));
+        expect_status(self->status, paths_beneath[self->index].status,
+                      paths_beneath[self->index].path, 0);
+    }
+}
+WF_END;
+FILE_TEST(no_spelling_of_a_path_leaves_its_root, 0)
+
+WF_TASK(a_short_name_does_not_open_a_hidden_file, {
+    wf_file root, file;
+    WIN32_FIND_DATAA found;
+}) {
+    WF_TRY(wf_call(open_root, .root = &self->root));
+    EXPECT(FindClose(FindFirstFileA("root/.private-notes", &self->found)));
+
+    /* A volume may have been told to make none. */
+    if (self->found.cAlternateFileName[0] == '\0') WF_RETURN(WF_OK);
+    EXPECT_RESULT(WF_DENIED, wf_file_open_beneath(self->root, self->found.cAlternateFileName,
+                                                  &self->file, NULL));
+    EXPECT_CONTAINS(wf_message(WF_DENIED), "short form");
+}
+WF_END;
+FILE_TEST(a_short_name_does_not_open_a_hidden_file, 0)
+
+enum {
+    LARGE = 1000000
+};
+
+WF_TASK(a_file_goes_through_a_stream_and_over_a_socket, {
+    wf_stream input, output, client, server;
+    wf_listener listener;
+    wf_address address;
+    wf_file file;
+    wf_bytes data;
+}) {
+    make_numbered_file("file", LARGE, false);
+    WF_TRY(wf_file_open_stream("file", WF_FILE_READ, &self->input));
+    WF_TRY(wf_file_open_stream("copy", WF_FILE_WRITE, &self->output));
+    WF_TRY(wf_copy(self->input, self->output, WF_NO_LIMIT, NULL));
+    WF_TRY(wf_flush(self->output));
+
+    self->address = (wf_address){.family = WF_FAMILY_IPV4, .ip = {127, 0, 0, 1}};
+    WF_TRY(wf_listener_open(&self->address, NULL, &self->listener));
+    WF_TRY(wf_listener_address(self->listener, &self->address));
+    WF_TRY(wf_all(wf_socket_connect(&self->address, NULL, &self->client),
+                  wf_accept(self->listener, &self->server)));
+
+    WF_TRY(wf_file_open("copy", WF_FILE_READ, &self->file));
+    WF_TRY(wf_all(wf_send_file(self->server, self->file, 7, LARGE - 7),
+                  wf_read_exactly(self->client, LARGE - 7, &self->data)));
+    EXPECT(self->data.size == LARGE - 7 && is_numbered(self->data, 7));
+}
+WF_END;
+FILE_TEST(a_file_goes_through_a_stream_and_over_a_socket, 0)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_name_in_utf8_is_the_same_name_in_utf16),
+        cmocka_unit_test(test_a_path_may_be_longer_than_260_characters),
+        cmocka_unit_test(test_metadata_has_times_since_1970_and_tells_files_apart),
+        cmocka_unit_test(test_no_spelling_of_a_path_leaves_its_root),
+        cmocka_unit_test(test_a_short_name_does_not_open_a_hidden_file),
+        cmocka_unit_test(test_a_file_goes_through_a_stream_and_over_a_socket),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,7 +1,7 @@
 # What the HTTP layer needs from the system (see .ci/make/packages.mk).
 
 http.modules := libnghttp2 zlib openssl
-http.test_packages := nghttp2-client locales nodejs node-ws python3-websockets
+http.test_packages := nghttp2-client python3-hpack locales nodejs node-ws python3-websockets
 debian.libnghttp2 := libnghttp2-dev
 debian.zlib := zlib1g-dev
 

@@ -4,32 +4,45 @@
 #include "server/connection.h"
 
 #include "server/h1_connection.h"
+#include "server/h2_connection.h"
 #include "server/https.h"
 #include "server/idle.h"
+
+static bool is_secure(const wf_http_service *service) {
+    return service->options.tls.handle.node;
+}
 
 WF_TASK(connection, {
     wf_http_service *service;
     wf_stream peer;
     wf_status status;
+    bool may_switch;
 }) {
     wf_stream_set_stall_limit(self->peer, self->service->options.stall_timeout);
     WF_AWAIT(self->status, wf_await_first_request(self->service, self->peer));
-    if (self->status == WF_OK && self->service->options.tls.handle.node) {
+    if (self->status == WF_OK && is_secure(self->service)) {
         WF_AWAIT(self->status, wf_https_begin(self->service, &self->peer));
         if (self->status == WF_OK) {
             WF_AWAIT(self->status, wf_await_first_request(self->service, self->peer));
         }
+        if (self->status == WF_OK && wf_https_chose_http2(self->peer))
+            self->status = WF_UNSUPPORTED;
     }
 
-    /* The client has spoken. From here on, `peer` must carry plain HTTP/1.1. */
+    /* The client has spoken. WF_UNSUPPORTED says that it has done so in HTTP/2. That must come
+     * first, or a proxy that speaks HTTP/1.1 could be made to pass requests that it cannot see. */
+    self->may_switch = !is_secure(self->service) && !self->service->options.http2.disabled;
     while (self->status == WF_OK) {
         wf_op rest;
-        self->status = wf_h1_serve(self->service, self->peer, &rest);
+        self->status = wf_h1_serve(self->service, self->peer, self->may_switch, &rest);
         if (self->status == WF_PENDING) WF_AWAIT(self->status, rest);
         if (self->status != WF_OK) break;
 
+        self->may_switch = false;
         WF_AWAIT(self->status, wf_await_next_request(self->service, self->peer));
     }
+    if (self->status == WF_UNSUPPORTED)
+        WF_AWAIT(self->status, wf_h2_serve(self->service, self->peer));
 
     /* Clients vanish all the time. That is no failure of the server's, and not worth a log line. */
     if (self->status == WF_CLOSED || self->status == WF_TIMED_OUT) {

@@ -6,13 +6,7 @@
 #include "server/h1_connection.h"
 
 #include "server/h1_exchange.h"
-
-/* Bounds on reading what a client still sends after its last reply. */
-#define LINGER_QUIET WF_SECONDS(2)
-#define LINGER_TOTAL WF_SECONDS(10)
-enum {
-    MAX_LINGER_BYTES = 64 * 1024 * 1024
-};
+#include "server/linger.h"
 
 typedef enum step {
     /* Steps that do not wait. */
@@ -31,12 +25,14 @@ typedef enum step {
     /* Ends. */
     IDLE,
     CLOSE,
+    SWITCH_TO_HTTP2,
     ABORT
 } step;
 
 typedef struct h1_session {
     step step;
     bool holds_request; /* one that needs wf_request_release() */
+    bool may_switch;
     wf_h1_exchange exchange;
 } h1_session;
 
@@ -103,12 +99,13 @@ static inline step read_head(h1_session *session) {
     if (status == WF_OK) return START_HANDLERS;
     if (status == WF_WOULD_BLOCK) return wf_h1_has_begun(parser) ? AWAIT_HEAD : IDLE;
 
-    /* This is also where the stage may be WF_H1_HTTP2_PREFACE. */
+    if (parser->stage == WF_H1_HTTP2_PREFACE && session->may_switch) return SWITCH_TO_HTTP2;
     return turn_away(session, parser->refusal.status, parser->refusal.reason);
 }
 
 static inline step start_handlers(h1_session *session) {
     session->holds_request = true;
+    session->may_switch = false;
     return wf_request_start(&session->exchange.request) ? END_REQUEST : AWAIT_HANDLERS;
 }
 
@@ -247,27 +244,12 @@ WF_TASK(discard_body, {
 }
 WF_END;
 
-WF_TASK(read_until_quiet, {
-    wf_stream peer;
-    size_t size;
-    wf_bytes data;
-}) {
-    do {
-        WF_TRY(wf_within(LINGER_QUIET, wf_read(self->peer, &self->data)));
-        self->size += self->data.size;
-    } while (self->data.size > 0 && self->size < MAX_LINGER_BYTES);
-}
-WF_END;
-
-/* The client may be sending still, and reading nothing until it has (RFC 9112 section 9.6). */
 WF_TASK(linger, {
     h1_session *session;
     wf_status ignored;
 }) {
     self->session->step = CLOSE;
-    wf_half_close(peer_of(self->session));
-    WF_AWAIT(self->ignored,
-             wf_within(LINGER_TOTAL, wf_call(read_until_quiet, .peer = peer_of(self->session))));
+    WF_AWAIT(self->ignored, wf_linger(peer_of(self->session)));
 }
 WF_END;
 
@@ -299,6 +281,7 @@ static wf_op waiting_step(h1_session *session) {
 
 static wf_status verdict_of(step end) {
     if (end == IDLE) return WF_OK;
+    if (end == SWITCH_TO_HTTP2) return WF_UNSUPPORTED;
     return end == CLOSE ? WF_CLOSED : WF_RESET;
 }
 
@@ -311,10 +294,11 @@ WF_TASK(serve_requests, { h1_session *session; }) {
 }
 WF_END;
 
-wf_status wf_h1_serve(wf_http_service *service, wf_stream peer, wf_op *rest) {
+wf_status wf_h1_serve(wf_http_service *service, wf_stream peer, bool may_switch, wf_op *rest) {
     h1_session *session = open_session(service, peer);
     if (!session) return WF_NO_MEMORY;
 
+    session->may_switch = may_switch;
     take_ready_steps(session);
     step next = session->step;
     if (next >= IDLE) {

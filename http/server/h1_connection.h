@@ -6,7 +6,8 @@
 
 /* WF_OK once the connection is idle; WF_CLOSED if it is to be closed; any other failure if it is to
  * be aborted. If that takes a wait it gives WF_PENDING, and `rest` is the operation that gives one
- * of those. */
-wf_status wf_h1_serve(wf_http_service *service, wf_stream peer, wf_op *rest);
+ * of those. With `may_switch`, HTTP/2's preface in place of the first request is read, and gives
+ * WF_UNSUPPORTED. */
+wf_status wf_h1_serve(wf_http_service *service, wf_stream peer, bool may_switch, wf_op *rest);
 
 #endif

@@ -2,7 +2,7 @@
 #include "server/https.h"
 
 /* curl offers only "http/1.0" when it is asked for that version. */
-#define PROTOCOLS "http/1.1,http/1.0"
+#define HTTP1_PROTOCOLS "http/1.1,http/1.0"
 
 #define PLAIN_HTTP_REPLY           \
     "HTTP/1.1 400 Bad Request\r\n" \
@@ -31,7 +31,9 @@ static wf_status screen(wf_stream peer) {
 }
 
 static wf_op shake_hands(const wf_http_service *service, wf_stream *peer) {
-    wf_tls_options options = {.alpn = PROTOCOLS, .timeout = service->options.head_timeout};
+    const char *protocols =
+        service->options.http2.disabled ? HTTP1_PROTOCOLS : "h2," HTTP1_PROTOCOLS;
+    wf_tls_options options = {.alpn = protocols, .timeout = service->options.head_timeout};
     return wf_tls_accept(service->options.tls, *peer, &options, peer);
 }
 
@@ -54,4 +56,9 @@ WF_END;
 
 wf_op wf_https_begin(wf_http_service *service, wf_stream *peer) {
     return wf_call(begin_https, .service = service, .peer = peer);
+}
+
+bool wf_https_chose_http2(wf_stream peer) {
+    wf_tls_info tls;
+    return wf_tls_describe(peer, &tls) && wf_same_bytes(tls.alpn, WF_LITERAL("h2"));
 }

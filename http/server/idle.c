@@ -2,24 +2,17 @@
  * connections are idle most of the time, and this spares each a wf_shutdown_requested(). */
 #include "server/idle.h"
 
-#include <weft/primitive.h>
-
 /* A connection that has said nothing may be a browser's spare, or may have a request on its way. */
 #define SILENT_GRACE WF_SECONDS(1)
 
-typedef struct idle_wait {
-    wf_link link; /* in one of the service's lists, until the time is up */
-    wf_timer timer;
-} idle_wait;
-
 static void expire(wf_timer *timer) {
-    idle_wait *wait = WF_CONTAINER_OF(timer, idle_wait, timer);
+    wf_idle_timer *wait = WF_CONTAINER_OF(timer, wf_idle_timer, timer);
     wf_list_remove(&wait->link);
     wf_op_wake(wait);
 }
 
 static wf_status commit_idle(void *state) {
-    const idle_wait *wait = state;
+    const wf_idle_timer *wait = state;
     return wf_link_is_listed(&wait->link) ? WF_PENDING : WF_TIMED_OUT;
 }
 
@@ -28,8 +21,8 @@ static void arm_idle(void *state) {
     (void)state;
 }
 
-static void release_idle(void *state) {
-    idle_wait *wait = state;
+void wf_idle_timer_release(void *state) {
+    wf_idle_timer *wait = state;
     wf_timer_stop(&wait->timer);
     wf_list_remove(&wait->link);
 }
@@ -38,12 +31,12 @@ static const wf_op_kind idle_kind = {
     .name = "the next request",
     .commit = commit_idle,
     .arm = arm_idle,
-    .release = release_idle,
+    .release = wf_idle_timer_release,
 };
 
 static wf_op await_request(wf_link *list, wf_duration limit, wf_stream peer) {
     wf_op op;
-    idle_wait *wait = wf_guard_make(&idle_kind, sizeof *wait, wf_readable(peer), &op);
+    wf_idle_timer *wait = wf_guard_make(&idle_kind, sizeof *wait, wf_readable(peer), &op);
     if (!wait) return op;
 
     wait->timer = (wf_timer){.fire = expire};
@@ -64,7 +57,7 @@ wf_op wf_await_next_request(wf_http_service *service, wf_stream peer) {
 
 static void restart_timers(wf_link *list, wf_duration limit) {
     WF_LIST_EACH (link, list) {
-        wf_timer_start(&WF_CONTAINER_OF(link, idle_wait, link)->timer, limit);
+        wf_timer_start(&WF_CONTAINER_OF(link, wf_idle_timer, link)->timer, limit);
     }
 }
 

@@ -91,6 +91,17 @@ WF_TASK(http_server, {
 }
 WF_END;
 
+static wf_status settle_http2_options(wf_http2_options *options) {
+    if (!options->max_streams) options->max_streams = 100;
+    if (!options->stream_window) options->stream_window = 256 * 1024;
+    if (!options->reset_burst) options->reset_burst = 1000;
+    if (!options->resets_per_second) options->resets_per_second = 33;
+
+    /* A client may send 65,535 bytes before it has heard of any other window. */
+    if (options->stream_window >= UINT16_MAX && options->stream_window <= INT32_MAX) return WF_OK;
+    return wf_fail(WF_BAD_SETTING, "serve HTTP: stream_window must be from 64 KiB to under 2 GiB");
+}
+
 static wf_status settle_options(wf_http_options *options) {
     if (options->head_timeout < 0 || options->idle_timeout < 0 || options->stall_timeout < 0 ||
         options->drain_timeout < 0) {
@@ -107,7 +118,7 @@ static wf_status settle_options(wf_http_options *options) {
     if (!options->idle_timeout) options->idle_timeout = WF_SECONDS(75);
     if (!options->stall_timeout) options->stall_timeout = WF_SECONDS(30);
     if (!options->drain_timeout) options->drain_timeout = WF_SECONDS(20);
-    return WF_OK;
+    return settle_http2_options(&options->http2);
 }
 
 static void free_server(void *pointer) {

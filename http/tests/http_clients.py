@@ -10,7 +10,7 @@ from io import BytesIO
 from testing.server import PATIENCE_SECONDS
 
 # Tests that take the `curl` fixture run once for each of these.
-VERSIONS = {"http1.1": ["--http1.1"]}
+VERSIONS = {"http1.1": ["--http1.1"], "h2": ["--http2-prior-knowledge"]}
 
 
 @dataclass

@@ -7,6 +7,24 @@
 
 WF_PUBLIC_BEGIN
 
+/* A server speaks HTTP/2 to clients that choose it in the TLS handshake or, without TLS, that begin
+ * with its preface. The zero value is the default. */
+typedef struct wf_http2_options {
+    /* Speaks only HTTP/1.1. */
+    bool disabled;
+
+    /* Requests under way on one connection: 100. One that was reset counts until its handlers have
+     * ended. */
+    uint32_t max_streams;
+
+    /* How many bytes of a body a client may send ahead of the handler's reads: 256 KiB. */
+    uint32_t stream_window;
+
+    /* How many requests of a connection may be reset before their replies begin: 1,000 at once, and
+     * 33 a second after that. Past this, it is logged and takes no new ones. */
+    uint32_t reset_burst, resets_per_second;
+} wf_http2_options;
+
 /* The zero value is the default. A duration may be WF_FOREVER. */
 typedef struct wf_http_options {
     /* If set, the server speaks HTTPS. A handshake may take as long as `head_timeout`. */
@@ -34,6 +52,8 @@ typedef struct wf_http_options {
 
     /* How long requests under way may take once a shutdown has begun: 20 s. */
     wf_duration drain_timeout;
+
+    wf_http2_options http2;
 
     /* What wf_app_state() gives. Every worker sees it at the same time. */
     void *state;

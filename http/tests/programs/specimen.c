@@ -405,6 +405,10 @@ int main(int argc, char **argv) {
         timeout_flag("head-timeout", &server.options.head_timeout),
         timeout_flag("stall-timeout", &server.options.stall_timeout),
         timeout_flag("drain-timeout", &server.options.drain_timeout),
+        {.name = "no-http2",
+         .help = "",
+         .set = example_switch,
+         .target = &server.options.http2.disabled},
         {0},
     };
 

@@ -135,9 +135,6 @@ WF_TASK(serve, {
     wf_udp socket;
 }) {
     WF_TRY(wf_hosts_file_read(self->service.hosts_path, &self->service.hosts));
-    if (self->service.hosts.count == 0) {
-        wf_log(WF_LOG_WARNING, "%s has no names", self->service.hosts_path);
-    }
 
     /* A mistake in --upstream should stop the start, rather than fail every query. */
     if (self->service.upstream) {
@@ -146,6 +143,10 @@ WF_TASK(serve, {
     }
 
     WF_TRY(wf_udp_bind(self->service.address, NULL, &self->socket));
+    if (self->service.hosts.count == 0) {
+        wf_log(WF_LOG_WARNING, "%s has no names", self->service.hosts_path);
+    }
+
     WF_TRY(example_announce_udp(self->socket));
     WF_TRY(wf_udp_serve(self->socket, answer_queries, &self->service));
 }

@@ -77,11 +77,6 @@ static void join_queue(void *state) {
     wf_list_append(&step->pacer->queue, &step->link);
 }
 
-/* It has been in the queue since its start, but only what has an `arm` can be woken. */
-static void arm_step(void *state) {
-    (void)state;
-}
-
 static wf_status commit_step(void *state) {
     paced_step *step = state;
     if (step->pacer->allowance <= 0 || step->pacer->queue.next != &step->link) return WF_PENDING;
@@ -105,7 +100,6 @@ wf_op wf_tls_paced(wf_status (*run)(void *context), void *context) {
         .name = "a turn to shake hands",
         .start = join_queue,
         .commit = commit_step,
-        .arm = arm_step,
         .release = leave_queue,
     };
 

@@ -16,11 +16,6 @@ static wf_status commit_idle(void *state) {
     return wf_link_is_listed(&wait->link) ? WF_PENDING : WF_TIMED_OUT;
 }
 
-/* The timer runs from the start, but only a guard that has an `arm` can be woken. */
-static void arm_idle(void *state) {
-    (void)state;
-}
-
 void wf_idle_timer_release(void *state) {
     wf_idle_timer *wait = state;
     wf_timer_stop(&wait->timer);
@@ -30,7 +25,6 @@ void wf_idle_timer_release(void *state) {
 static const wf_op_kind idle_kind = {
     .name = "the next request",
     .commit = commit_idle,
-    .arm = arm_idle,
     .release = wf_idle_timer_release,
 };
 

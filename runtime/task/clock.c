@@ -43,16 +43,10 @@ static wf_status sleep_commit(void *state) {
     return wf_link_is_listed(&self->timer.link) ? WF_PENDING : WF_OK;
 }
 
-/* The timer runs whether or not anything waits, so there is nothing to register. */
-static void sleep_arm(void *state) {
-    (void)state;
-}
-
 static const wf_op_kind sleep_kind = {
     .name = "sleep",
     .start = countdown_start,
     .commit = sleep_commit,
-    .arm = sleep_arm,
     .release = countdown_release,
 };
 

@@ -40,12 +40,10 @@ static inline void count_external(wf_worker *worker, const wf_op_kind *kind, int
 }
 
 static inline void arm_one(wf_worker *worker, wf_node *node) {
-    if (!node->kind->arm) return;
-
     node->flags |= WF_FLAG_ARMED;
     wf_node_set_signal(node, WF_SIGNAL_OPEN);
     count_external(worker, node->kind, 1);
-    node->kind->arm(wf_node_state(node));
+    if (node->kind->arm) node->kind->arm(wf_node_state(node));
 }
 
 static void arm(wf_worker *worker, wf_node *node) {

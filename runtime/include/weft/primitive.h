@@ -39,8 +39,7 @@ typedef struct wf_op_kind {
      * resources that it makes and its wf_fail() message. After a claim it must not be pending. */
     wf_status (*commit)(void *state);
 
-    /* Registers with the source; without it, nothing can wake the primitive. If the source became
-     * ready since `commit`, wakes itself. */
+    /* Registers with the source. If the source became ready since `commit`, wakes itself. */
     void (*arm)(void *state);
 
     /* Undoes `arm`, whether or not the source has woken or claimed it. */

@@ -2,10 +2,8 @@
 #include "os/parker.h"
 
 #include <errno.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
+
+#include "os/futex.h"
 
 enum {
     AWAKE,
@@ -16,11 +14,8 @@ enum {
 void wf_parker_sleep(wf_parker *parker, wf_duration timeout) {
     uint32_t expected = AWAKE;
 
-    if (timeout > 0 && atomic_compare_exchange_strong(&parker->state, &expected, ASLEEP)) {
-        struct timespec limit = {timeout / WF_SECONDS(1), timeout % WF_SECONDS(1)};
-        syscall(SYS_futex, &parker->state, FUTEX_WAIT_PRIVATE, ASLEEP,
-                timeout == WF_FOREVER ? NULL : &limit);
-    }
+    if (timeout > 0 && atomic_compare_exchange_strong(&parker->state, &expected, ASLEEP))
+        wf_futex_wait(&parker->state, ASLEEP, timeout);
 
     /* An exchange rather than a store, so as to acquire from a wake that comes just now. */
     atomic_exchange(&parker->state, AWAKE);
@@ -30,6 +25,6 @@ void wf_parker_wake(wf_parker *parker) {
     if (atomic_exchange(&parker->state, WOKEN) != ASLEEP) return;
 
     int interrupted_error = errno;
-    syscall(SYS_futex, &parker->state, FUTEX_WAKE_PRIVATE, 1);
+    wf_futex_wake(&parker->state);
     errno = interrupted_error;
 }

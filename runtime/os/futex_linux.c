@@ -1,0 +1,16 @@
+/* The futex of Linux. */
+#include "os/futex.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+void wf_futex_wait(_Atomic uint32_t *word, uint32_t expected, wf_duration timeout) {
+    struct timespec limit = {timeout / WF_SECONDS(1), timeout % WF_SECONDS(1)};
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout == WF_FOREVER ? NULL : &limit);
+}
+
+void wf_futex_wake(_Atomic uint32_t *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
+}

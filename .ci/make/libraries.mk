@@ -13,7 +13,7 @@ $(BUILD)/%.a:
 	$(call say,AR) rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
 
 # Rewritten only when the flags change, and then everything is rebuilt.
-ALL_FLAGS = $(COMPILE) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(LTO) $(LLHTTP_DIR)
+ALL_FLAGS = $(COMPILE) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(LTO) $(LLHTTP_DIR) $(LIBKQUEUE)
 $(BUILD)/flags: always
 	$(call require,$(if $(shell command -v $(firstword $(CC))),,$(CC)),gcc libc6-dev)
 	@mkdir -p $(@D); echo '$(ALL_FLAGS)' | cmp -s - $@ || echo '$(ALL_FLAGS)' > $@
@@ -35,7 +35,7 @@ endif
 #   LAYER.includes  the include flags of its own sources
 #   LAYER.link      the system libraries of the whole stack
 define define_layer
-$1.sources := $$(call native,$$(filter-out $1/tests/%,$$(call files_under,$1,*.c)))
+$1.sources := $$(call native,$$(filter-out $1/tests/%,$$(call files_under,$1,*.c))) $$($1.borrowed)
 $1.below := $$($$(TOP).stack)
 $1.stack := $$(if $$($1.sources),$1) $$($1.below)
 $1.public := -I$1/include $$($$(TOP).public)
@@ -54,9 +54,9 @@ $$(call objects,obj,$$($1.sources)) $$(call objects,lto,$$($1.sources)): | needs
 
 $(BUILD)/lib/libweft-$1.a: $$(call objects,obj,$$($1.sources) $$($1.bundled))
 $(BUILD)/lto/libweft-$1.a: $$(call objects,lto,$$($1.sources) $$($1.bundled))
-$(BUILD)/lib/libweft-$1.so: $$(call objects,obj,$$($1.sources) $$($1.bundled)) \
-                            $$($1.below:%=$(BUILD)/lib/libweft-%.so)
-	$$(call say,LINK) $$(LINK) -shared -Wl,-soname,$$(@F) -Wl,-rpath,'$$$$ORIGIN' $$^ $$($1.link) -o $$@
+$(BUILD)/lib/libweft-$1$(SHARED): $$(call objects,obj,$$($1.sources) $$($1.bundled)) \
+                            $$($1.below:%=$(BUILD)/lib/libweft-%$(SHARED))
+	$$(call say,LINK) $$(LINK) $$(SHARED_FLAGS) $$^ $$($1.link) -o $$@
 endef
 TOP := none
 $(foreach layer,$(LAYERS),$(eval $(call define_layer,$(layer))))
@@ -67,5 +67,5 @@ archives = $($2.stack:%=$(BUILD)/$1/libweft-%.a)
 .PHONY: libraries
 libraries: $(call archives,lib,$(TOP))
 ifneq ($(PLATFORM),windows)
-libraries: $($(TOP).stack:%=$(BUILD)/lib/libweft-%.so)
+libraries: $($(TOP).stack:%=$(BUILD)/lib/libweft-%$(SHARED))
 endif

@@ -4,11 +4,24 @@
 VARIANT ?= release
 BUILD ?= build$(if $(filter release,$(VARIANT)),,/$(VARIANT))
 PKG_CONFIG ?= pkg-config
-PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -s | tr A-Z a-z)
 COMPILER := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),clang,gcc)
 PLATFORM := $(if $(findstring linux,$(MACHINE)),linux,$(if $(findstring mingw,$(MACHINE)),windows,bsd))
+
+APPLE := $(findstring darwin,$(MACHINE))$(findstring macos,$(MACHINE))
+
+# Debian's packages are for its own Python, whereas that of macOS is old.
+PYTHON ?= $(firstword $(if $(APPLE),,$(wildcard /usr/bin/python3)) python3)
+
+# A shared library finds those of the earlier layers beside itself.
+ifeq ($(APPLE),)
+SHARED := .so
+SHARED_FLAGS = -shared -Wl,-soname,$(@F) -Wl,-rpath,'$$ORIGIN'
+else
+SHARED := .dylib
+SHARED_FLAGS = -dynamiclib -Wl,-install_name,@rpath/$(@F) -Wl,-rpath,@loader_path
+endif
 
 EXE := $(if $(filter windows,$(PLATFORM)),.exe)
 
@@ -39,6 +52,8 @@ endif
 # stay direct. Without these, position-independent code pays for both.
 code.linux := -ftls-model=initial-exec -fno-semantic-interposition -fno-plt
 link.linux := -Wl,--as-needed
+link.macos := -Wl,-dead_strip_dylibs
+link.bsd := $(if $(APPLE),$(link.macos),$(link.linux))
 link.windows := -static
 CODE := $(flags.$(VARIANT)) -pthread -fvisibility=hidden $(code.$(PLATFORM))
 
@@ -49,6 +64,10 @@ LTO_FLAGS := $(if $(filter gcc,$(COMPILER)),-flto=auto,-flto)
 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODE) -MMD -MP
 LINK = $(CC) $(CODE) $(link.$(PLATFORM)) $(CFLAGS) $(LDFLAGS)
+
+# $(call cross_make,FOLDER) is a make that sees only the libraries in FOLDER, for another system.
+cross_make = $(MAKE) PKG_CONFIG='env PKG_CONFIG_LIBDIR=$1/lib/pkgconfig pkg-config' \
+             VARIANT=debug WERROR=yes
 
 # $(call say,VERB) starts a recipe line with a short note; V=1 shows the command, and -s nothing.
 say = @mkdir -p $(@D); $(if $(V),set -x;,$(if $(SILENT),,printf '  %-5s %s\n' $1 $@;))

@@ -44,7 +44,9 @@ def uring_refusal() -> str | None:
     return None
 
 
-BACKENDS = ["uring", "epoll"] if sys.platform == "linux" else ["kqueue"]
+# A build with libkqueue is there to test that back end alone.
+WITH_LIBKQUEUE = os.environ.get("LIBKQUEUE") == "yes"
+BACKENDS = ["uring", "epoll"] if sys.platform == "linux" and not WITH_LIBKQUEUE else ["kqueue"]
 SEVERAL = 3
 
 EVERY = [

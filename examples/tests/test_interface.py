@@ -5,6 +5,7 @@ import re
 import pytest
 from testing import BUILD, LAYERS
 from testing.compiler import COMPILERS, INCLUDES, compile_c, public_headers, run
+from testing.configurations import WITH_LIBKQUEUE
 
 BUILT = [layer for layer in LAYERS if (BUILD / f"lib/libweft-{layer}.so").exists()]
 STRICT = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
@@ -67,6 +68,8 @@ def test_runtime_and_net_link_statically_without_openssl_or_llhttp(compiler, tmp
     archives = [BUILD / f"lib/libweft-{layer}.a" for layer in ("net", "runtime") if layer in BUILT]
     libraries = run("pkg-config", "--libs", "libcares").stdout.split()
     libraries += run("pkg-config", "--silence-errors", "--libs", "liburing").stdout.split()
+    if WITH_LIBKQUEUE:
+        libraries += run("pkg-config", "--libs", "libkqueue").stdout.split()
 
     whole = ["-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"]
     result = run(compiler, source, *whole, *libraries, "-pthread", "-lm", "-o", tmp_path / "main")

@@ -15,7 +15,7 @@ typedef struct wf_attempts {
     intptr_t (*send)(wf_descriptor descriptor, const wf_buffer *buffers);
 
     /* Both give a count of buffers. Receiving fewer than WF_DATAGRAMS_PER_ATTEMPT means that no
-     * more were there. */
+     * more were there, unless the poller says to read on. */
     intptr_t (*receive_datagrams)(wf_descriptor descriptor, wf_buffer **datagrams);
     intptr_t (*send_datagrams)(wf_descriptor descriptor, const wf_buffer *datagrams);
 

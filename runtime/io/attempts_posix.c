@@ -43,7 +43,7 @@ size_t wf_gather(const wf_buffer *buffers, struct iovec *parts) {
 static intptr_t try_accept(wf_descriptor descriptor) {
     int accepted;
     do {
-        accepted = accept4((int)descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        accepted = wf_posix_accept((int)descriptor);
     } while (accepted < 0 && wf_accept_error_is_transient(errno));
     return result_of(accepted);
 }
@@ -52,14 +52,19 @@ static intptr_t try_receive(wf_descriptor descriptor, char *bytes, size_t size) 
     return result_of(recv((int)descriptor, bytes, size, MSG_DONTWAIT));
 }
 
+/* macOS gives EPROTOTYPE for a send that meets the connection as it is being torn down. */
+static intptr_t result_of_send(intptr_t outcome) {
+    return outcome < 0 && errno == EPROTOTYPE ? -ECONNRESET : result_of(outcome);
+}
+
 static intptr_t try_send(wf_descriptor descriptor, const wf_buffer *buffers) {
     int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
     if (!buffers->next)
-        return result_of(send((int)descriptor, buffers->data, buffers->size, flags));
+        return result_of_send(send((int)descriptor, buffers->data, buffers->size, flags));
 
     struct iovec parts[WF_MOST_GATHERED];
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = wf_gather(buffers, parts)};
-    return result_of(sendmsg((int)descriptor, &message, flags));
+    return result_of_send(sendmsg((int)descriptor, &message, flags));
 }
 
 static intptr_t try_connect(wf_descriptor descriptor, const wf_address *address) {

@@ -52,14 +52,8 @@ static bool prepare_landing(landing *self) {
         whole &= buffer != NULL;
 
         self->parts[index] = (struct iovec){buffer ? buffer->data : NULL, WF_DATAGRAM_ROOM};
-        self->messages[index].msg_hdr = (struct msghdr){
-            .msg_name = &self->extras[index].name,
-            .msg_namelen = sizeof self->extras[index].name,
-            .msg_iov = &self->parts[index],
-            .msg_iovlen = 1,
-            .msg_control = self->extras[index].control,
-            .msg_controllen = sizeof self->extras[index].control,
-        };
+        self->messages[index].msg_hdr =
+            wf_message_to_receive(&self->parts[index], &self->extras[index]);
     }
     return whole;
 }

@@ -5,14 +5,28 @@
 
 /* ---- Messages ---- */
 
-/* For a broadcast the kernel gives the interface's own address too, which is the one to use. */
-static wf_ip_address ipv4_local_address(const struct cmsghdr *control) {
-    struct in_pktinfo info;
+/* How a local IPv4 address is asked for, received and sent. FreeBSD has only the address. */
+#ifdef IP_PKTINFO
+#define IPV4_LOCAL IP_PKTINFO
+typedef struct in_pktinfo ipv4_info;
+#else
+#define IPV4_LOCAL IP_RECVDSTADDR
+typedef union ipv4_info {
+    struct in_addr ipi_spec_dst, ipi_addr;
+} ipv4_info;
+#endif
+
+/* For a broadcast or a group Linux gives the interface's own address too, which is the one to use.
+ * The others do not, and nothing can be sent from such an address. */
+static void note_ipv4_local_address(const struct cmsghdr *control, wf_ip_address *local) {
+    ipv4_info info;
     memcpy(&info, CMSG_DATA(control), sizeof info);
 
-    wf_ip_address local = {.family = WF_FAMILY_IPV4};
-    memcpy(local.ip, info.ipi_spec_dst.s_addr ? &info.ipi_spec_dst : &info.ipi_addr, 4);
-    return local;
+    struct in_addr ip = info.ipi_spec_dst.s_addr ? info.ipi_spec_dst : info.ipi_addr;
+    if (IN_MULTICAST(ntohl(ip.s_addr)) || ip.s_addr == INADDR_BROADCAST) return;
+
+    *local = (wf_ip_address){.family = WF_FAMILY_IPV4};
+    memcpy(local->ip, &ip, sizeof ip);
 }
 
 static void note_ipv6_local_address(const struct cmsghdr *control, wf_ip_address *local) {
@@ -32,8 +46,8 @@ wf_buffer *wf_datagram_from_message(struct msghdr *message, wf_bytes data) {
 
     for (struct cmsghdr *control = CMSG_FIRSTHDR(message); control;
          control = CMSG_NXTHDR(message, control)) {
-        if (control->cmsg_level == IPPROTO_IP && control->cmsg_type == IP_PKTINFO) {
-            envelope->local = ipv4_local_address(control);
+        if (control->cmsg_level == IPPROTO_IP && control->cmsg_type == IPV4_LOCAL) {
+            note_ipv4_local_address(control, &envelope->local);
         } else if (control->cmsg_level == IPPROTO_IPV6 && control->cmsg_type == IPV6_PKTINFO) {
             note_ipv6_local_address(control, &envelope->local);
         } else if (envelope->segment_size == 0) {
@@ -66,9 +80,9 @@ void wf_message_address(struct msghdr *message, wf_message_extras *extras,
     }
 
     if (envelope->local.family == WF_FAMILY_IPV4) {
-        struct in_pktinfo info = {0};
+        ipv4_info info = {0};
         memcpy(&info.ipi_spec_dst, envelope->local.ip, sizeof info.ipi_spec_dst);
-        wf_message_add_control(message, extras, IPPROTO_IP, IP_PKTINFO, &info, sizeof info);
+        wf_message_add_control(message, extras, IPPROTO_IP, IPV4_LOCAL, &info, sizeof info);
     } else if (envelope->local.family == WF_FAMILY_IPV6) {
         struct in6_pktinfo info = {.ipi6_ifindex = envelope->local.zone};
         memcpy(&info.ipi6_addr, envelope->local.ip, sizeof info.ipi6_addr);
@@ -109,7 +123,7 @@ int wf_posix_set_datagram_option(int descriptor, wf_io_option option, int value)
     case WF_IO_BROADCAST:
         return wf_native_set_integer(descriptor, SOL_SOCKET, SO_BROADCAST, value);
     case WF_IO_LOCAL_ADDRESSES:
-        return set_both(descriptor, IP_PKTINFO, IPV6_RECVPKTINFO, value);
+        return set_both(descriptor, IPV4_LOCAL, IPV6_RECVPKTINFO, value);
     case WF_IO_MULTICAST_INTERFACE:
         return set_multicast_interface(descriptor, value);
     case WF_IO_MULTICAST_HOPS:
@@ -139,6 +153,9 @@ int wf_posix_set_membership(int descriptor, const wf_address *group, int interfa
 
     struct group_req request = {.gr_interface = (uint32_t)interface_index};
     memcpy(&request.gr_group, &native, size);
+#ifdef SIN6_LEN
+    request.gr_group.ss_len = (uint8_t)size; /* which the BSDs check here, and nowhere else */
+#endif
     return setsockopt(descriptor, group->family == WF_FAMILY_IPV4 ? IPPROTO_IP : IPPROTO_IPV6,
                       member ? MCAST_JOIN_GROUP : MCAST_LEAVE_GROUP, &request, sizeof request);
 }

@@ -11,6 +11,17 @@ typedef struct wf_message_extras {
     _Alignas(struct cmsghdr) char control[96];
 } wf_message_extras;
 
+static inline struct msghdr wf_message_to_receive(struct iovec *part, wf_message_extras *extras) {
+    return (struct msghdr){
+        .msg_name = &extras->name,
+        .msg_namelen = sizeof extras->name,
+        .msg_iov = part,
+        .msg_iovlen = 1,
+        .msg_control = extras->control,
+        .msg_controllen = sizeof extras->control,
+    };
+}
+
 /* Copies a message that was received, whose bytes are `data`. NULL if there is no memory. */
 wf_buffer *wf_datagram_from_message(struct msghdr *message, wf_bytes data);
 

@@ -59,8 +59,7 @@ void wf_lane_end(wf_laned_socket *socket, wf_direction direction, intptr_t resul
     wf_io_event *event = wf_batch_add(batch, socket, lane->action, false);
 
     if (result < 0) {
-        event->error = (int)-result;
-        event->status = (int16_t)wf_status_from_errno(event->error);
+        wf_event_fail(event, result);
     } else if (lane->action == WF_IO_SEND || lane->action == WF_IO_SEND_DATAGRAMS) {
         event->size = (size_t)result;
     }

@@ -82,6 +82,12 @@ static inline wf_io_event *wf_batch_add(wf_batch *batch, wf_laned_socket *socket
     return batch->next++;
 }
 
+/* `result` is below 0. */
+static inline void wf_event_fail(wf_io_event *event, intptr_t result) {
+    event->error = (int)-result;
+    event->status = (int16_t)wf_status_from_errno(event->error);
+}
+
 static inline bool wf_lanes_are_free(const wf_laned_socket *socket) {
     return !socket->lanes[WF_INBOUND].busy && !socket->lanes[WF_OUTBOUND].busy;
 }

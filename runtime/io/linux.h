@@ -14,11 +14,6 @@ wf_status wf_uring_open(wf_driver **driver);
 /* The io_uring driver as it runs on kernels before 6.1, on any kernel. */
 wf_status wf_uring_open_single_shot(wf_driver **driver);
 
-/* Records that the system call `call` failed with the errno value `error`. */
-static inline wf_status wf_fail_call(const char *call, int error) {
-    return wf_fail(wf_status_from_errno(error), "%s: %s", call, wf_native_system.describe(error));
-}
-
 /* Wakes whoever watches an eventfd; safe in a signal handler. The watch is edge-triggered and each
  * write is an edge, so nobody needs to read the count. */
 static inline void wf_eventfd_ring(int bell) {

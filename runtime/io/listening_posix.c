@@ -73,8 +73,11 @@ static void raise_descriptor_limit(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= MOST_DESCRIPTORS) return;
 
+    /* macOS calls the hard limit infinite, and yet refuses more than its kernel allows. */
+    rlim_t present = limit.rlim_cur;
     limit.rlim_cur = limit.rlim_max < MOST_DESCRIPTORS ? limit.rlim_max : MOST_DESCRIPTORS;
-    (void)setrlimit(RLIMIT_NOFILE, &limit);
+    while (limit.rlim_cur > present && setrlimit(RLIMIT_NOFILE, &limit) != 0)
+        limit.rlim_cur /= 2;
 }
 
 /* The usual soft limit of 1,024 is there for select(), and would cap a server at as many clients.

@@ -42,11 +42,12 @@ wf_status wf_native_set_option(wf_descriptor descriptor, wf_io_option option, in
 
 wf_status wf_native_check_adoption(wf_descriptor descriptor, bool listening) {
     int type, accepts;
-    if (wf_native_get_integer(descriptor, SO_TYPE, &type) != 0 ||
-        wf_native_get_integer(descriptor, SO_ACCEPTCONN, &accepts) != 0)
+    if (wf_native_get_integer(descriptor, SO_TYPE, &type) != 0)
         return wf_fail(WF_INVALID, "%s", wf_native_system.describe(wf_native_errno()));
-
     if (type != SOCK_STREAM) return wf_fail(WF_INVALID, "not a stream socket");
+
+    /* macOS does not tell, so there a mistake shows only at the first accept or read. */
+    if (wf_native_get_integer(descriptor, SO_ACCEPTCONN, &accepts) != 0) return WF_OK;
     if (listening != (accepts != 0))
         return wf_fail(WF_INVALID, "the socket is %s", listening ? "not listening" : "listening");
     return WF_OK;

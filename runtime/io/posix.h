@@ -9,6 +9,22 @@
 
 extern const wf_attempts wf_posix_attempts;
 
+/* A failure has the bare cause as its wf_message(). Linux has this only with libkqueue. */
+wf_status wf_kqueue_open(wf_driver **driver);
+
+/* Records that the system call `call` failed with the errno value `error`. */
+static inline wf_status wf_fail_call(const char *call, int error) {
+    return wf_fail(wf_status_from_errno(error), "%s: %s", call, wf_native_system.describe(error));
+}
+
+/* socket() and accept(), for a socket as wf_io_system's `open` describes it, which never waits. The
+ * third makes a socket from elsewhere like that. The last makes any descriptor one that never waits
+ * and is not inherited. All give -1 and set errno when they fail. */
+int wf_posix_socket(int domain, int type);
+int wf_posix_accept(int listener);
+int wf_posix_prepare_socket(int descriptor);
+int wf_posix_set_modes(int descriptor);
+
 /* Describes the first WF_MOST_GATHERED buffers of a chain that are not empty. Gives their count. */
 size_t wf_gather(const wf_buffer *buffers, struct iovec *parts);
 

@@ -1,6 +1,9 @@
 /* Converts addresses to and from the system's form. */
 #include "io/native.h"
 
+_Static_assert(sizeof((wf_address){0}.path) <= sizeof((wf_sockaddr){0}.local.sun_path),
+               "every path must fit");
+
 int wf_native_domain(wf_family family) {
     static const int domains[] = {[WF_FAMILY_NONE] = AF_UNSPEC,
                                   [WF_FAMILY_IPV4] = AF_INET,

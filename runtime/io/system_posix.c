@@ -1,12 +1,15 @@
 /* The clocks, entropy and socket calls of a POSIX system. */
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "io/datagram_posix.h"
 #include "os/filesystem.h"
+
+#ifdef __APPLE__
+#define TCP_KEEPIDLE TCP_KEEPALIVE
+#endif
 
 /* getentropy() refuses to give more at once. */
 enum {
@@ -55,9 +58,27 @@ static wf_status entropy(void *bytes, size_t size) {
 static wf_status open_socket(wf_family family, wf_io_socket_type type, wf_descriptor *descriptor) {
     int kind = type == WF_IO_STREAM ? SOCK_STREAM : SOCK_DGRAM;
 
-    int opened = socket(wf_native_domain(family), kind | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (opened >= 0) *descriptor = opened;
-    return wf_native_checked(opened);
+    int opened = wf_posix_socket(wf_native_domain(family), kind);
+    if (opened < 0) return wf_native_checked(opened);
+
+#ifndef __linux__
+    /* Here no datagram may be larger than the send buffer, which starts at 9 KiB. */
+    if (type == WF_IO_DATAGRAM)
+        (void)wf_native_set_integer(opened, SOL_SOCKET, SO_SNDBUF, WF_DATAGRAM_ROOM);
+#endif
+
+    *descriptor = opened;
+    return WF_OK;
+}
+
+static int set_reuse_address(wf_descriptor descriptor, int on) {
+#ifndef __linux__
+    /* Here it takes this for datagram sockets to share an address, as a group's members do. */
+    int type;
+    if (wf_native_get_integer(descriptor, SO_TYPE, &type) == 0 && type == SOCK_DGRAM)
+        return wf_native_set_integer(descriptor, SOL_SOCKET, SO_REUSEPORT, on);
+#endif
+    return wf_native_set_integer(descriptor, SOL_SOCKET, SO_REUSEADDR, on);
 }
 
 static int set_keep_alive(wf_descriptor descriptor, int seconds) {
@@ -68,8 +89,7 @@ static int set_keep_alive(wf_descriptor descriptor, int seconds) {
 }
 
 int wf_native_set_own_option(wf_descriptor descriptor, wf_io_option option, int value) {
-    if (option == WF_IO_REUSE_ADDRESS)
-        return wf_native_set_integer(descriptor, SOL_SOCKET, SO_REUSEADDR, value);
+    if (option == WF_IO_REUSE_ADDRESS) return set_reuse_address(descriptor, value);
     if (option == WF_IO_KEEP_ALIVE_SECONDS) return set_keep_alive(descriptor, value);
     return wf_posix_set_datagram_option((int)descriptor, option, value);
 }
@@ -90,11 +110,7 @@ static wf_status adopt(wf_descriptor descriptor, bool listening) {
     if (status != WF_OK) return status;
 
     if (listening) wf_posix_expect_connections();
-
-    int flags = fcntl((int)descriptor, F_GETFL);
-    if (flags < 0 || fcntl((int)descriptor, F_SETFL, flags | O_NONBLOCK) != 0)
-        return wf_native_checked(-1);
-    return wf_native_checked(fcntl((int)descriptor, F_SETFD, FD_CLOEXEC));
+    return wf_native_checked(wf_posix_prepare_socket((int)descriptor));
 }
 
 static void close_socket(wf_descriptor descriptor) {

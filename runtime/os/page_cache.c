@@ -1,5 +1,6 @@
 /* Using what the kernel has cached of a file, without the risk of waiting for a disk. Only Linux
- * can promise that; elsewhere every file operation takes the blocking pool. */
+ * can promise that; elsewhere every file operation takes the blocking pool, but for the sending in
+ * page_cache_bsd.c. */
 #include "os/filesystem.h"
 
 #ifdef __linux__
@@ -101,12 +102,6 @@ wf_status wf_os_open_beneath_cached(wf_descriptor root, const char *path, wf_des
 wf_status wf_os_read_cached(wf_descriptor file, uint64_t offset, void *buffer, size_t size,
                             size_t *count) {
     (void)file, (void)offset, (void)buffer, (void)size, (void)count;
-    return WF_WOULD_BLOCK;
-}
-
-wf_status wf_os_send_cached(wf_descriptor socket, wf_descriptor file, uint64_t offset, size_t size,
-                            size_t *count) {
-    (void)socket, (void)file, (void)offset, (void)size, (void)count;
     return WF_WOULD_BLOCK;
 }
 

@@ -2,11 +2,13 @@
 #include <weft/system_roots.h>
 
 static const char *const bundles[] = {
-    "/etc/ssl/certs/ca-certificates.crt",     /* Debian, Arch, Alpine */
-    "/etc/pki/tls/certs/ca-bundle.crt",       /* Fedora, Red Hat */
-    "/etc/ssl/ca-bundle.pem",                 /* SUSE */
-    "/etc/ssl/cert.pem",                      /* macOS, OpenBSD */
-    "/usr/local/share/certs/ca-root-nss.crt", /* FreeBSD */
+    "/etc/ssl/certs/ca-certificates.crt",         /* Debian, Arch, Alpine */
+    "/etc/pki/tls/certs/ca-bundle.crt",           /* Fedora, Red Hat */
+    "/etc/ssl/ca-bundle.pem",                     /* SUSE */
+    "/opt/homebrew/etc/ca-certificates/cert.pem", /* Homebrew, which makes it from the keychain */
+    "/usr/local/etc/ca-certificates/cert.pem",    /* the same on Intel */
+    "/etc/ssl/cert.pem",                          /* macOS, OpenBSD */
+    "/usr/local/share/certs/ca-root-nss.crt",     /* FreeBSD */
 };
 
 void wf_system_roots(const wf_root_collector *collector) {

@@ -154,7 +154,11 @@ CASE(a_back_end_of_another_system_is_a_bad_setting) {
     wf_driver *driver;
     assert_int_equal(wf_driver_open("iocp", false, &driver), WF_BAD_SETTING);
     assert_non_null(strstr(wf_message(WF_BAD_SETTING), "WEFT_BACKEND"));
+#ifdef WF_LIBKQUEUE
+    assert_non_null(strstr(wf_message(WF_BAD_SETTING), "uring, epoll or kqueue"));
+#else
     assert_non_null(strstr(wf_message(WF_BAD_SETTING), "uring or epoll"));
+#endif
 }
 
 CASE(without_epoll_pwait2_a_short_timeout_is_rounded_up) {

@@ -13,7 +13,19 @@ static char scratch[4096];
 static int earlier_directory;
 static int earlier_descriptors;
 
+#ifdef WF_LIBKQUEUE
+#include <sys/event.h>
+
+void libkqueue_drain_pending_close(void); /* exported, but in no header */
+#endif
+
 static int count_descriptors(void) {
+#ifdef WF_LIBKQUEUE
+    /* It keeps two from its first queue on, and closes those of a queue later, on a thread. */
+    close(kqueue());
+    libkqueue_drain_pending_close();
+#endif
+
     int count = 0;
     for (int descriptor = 0; descriptor < 256; descriptor++)
         count += fcntl(descriptor, F_GETFD) >= 0;

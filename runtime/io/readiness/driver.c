@@ -22,6 +22,7 @@ typedef struct polled_socket {
     bool watched;
     bool foreign;
     uint8_t notices; /* those that no attempt has used up */
+    uint8_t error;   /* from a notice, until a command has ended with it */
 } polled_socket;
 
 _Static_assert(sizeof(polled_socket) - sizeof(wf_io_socket) <= 32, "an idle socket must be small");
@@ -43,25 +44,48 @@ static bool has_notice(const polled_socket *socket, wf_direction direction) {
     return socket->notices & (1 << direction);
 }
 
+static intptr_t start_watch(wf_poller *poller, polled_socket *socket, uint8_t action) {
+    socket->foreign = action == WF_IO_READABLE || action == WF_IO_WRITABLE;
+    intptr_t result = poller->watch(poller, socket->laned.base.descriptor, socket->foreign, socket);
+
+    socket->watch = (int)result;
+    socket->watched = result >= 0;
+    return result;
+}
+
 /* Forgets the notice that a lane has used up, and makes sure that the next one will come. */
 static void await_notice(readiness_driver *driver, polled_socket *socket, wf_direction direction,
                          wf_batch *batch) {
+    wf_poller *poller = driver->poller;
     wf_lane *lane = &socket->laned.lanes[direction];
     lane->started = true;
     socket->notices &=
         direction == WF_INBOUND ? WF_NOTICE_OUTBOUND : WF_NOTICE_INBOUND | WF_NOTICE_READ_ON;
-    if (socket->watched) return;
 
-    socket->foreign = lane->action == WF_IO_READABLE || lane->action == WF_IO_WRITABLE;
-    intptr_t result = driver->poller->watch(driver->poller, socket->laned.base.descriptor,
-                                            socket->foreign, socket);
-    if (result < 0) {
-        wf_lane_end(&socket->laned, direction, result, batch);
-        return;
-    }
+    intptr_t result = socket->watched ? 0 : start_watch(poller, socket, lane->action);
+    if (result >= 0 && direction == WF_OUTBOUND && poller->await_room)
+        result = poller->await_room(poller, socket->watch, socket);
+    if (result < 0) wf_lane_end(&socket->laned, direction, result, batch);
+}
 
-    socket->watch = (int)result;
-    socket->watched = true;
+static intptr_t take_error(polled_socket *socket) {
+    intptr_t result = -(intptr_t)socket->error;
+    socket->error = 0;
+    return result;
+}
+
+/* A socket whose failure a notice has taken seems only to have ended, or to have nothing yet. EPIPE
+ * is no failure of receiving: the peer had ended its stream in order. */
+static bool end_with_noticed_error(polled_socket *socket, intptr_t result, wf_batch *batch) {
+    const wf_lane *lane = &socket->laned.lanes[WF_INBOUND];
+    bool has_ended = result == 0 && !lane->busy;
+    if (socket->error == EPIPE || (!has_ended && result != -EAGAIN)) return false;
+
+    if (has_ended)
+        wf_event_fail(batch->next - 1, take_error(socket));
+    else
+        wf_lane_end(&socket->laned, WF_INBOUND, take_error(socket), batch);
+    return true;
 }
 
 static void accept_or_receive(readiness_driver *driver, polled_socket *socket, wf_batch *batch) {
@@ -77,6 +101,7 @@ static void accept_or_receive(readiness_driver *driver, polled_socket *socket, w
 
     for (int left = receiving ? RECEIVES_PER_VISIT : ACCEPTS_PER_VISIT; left > 0; left--) {
         intptr_t result = wf_attempt_inbound(driver->attempts, &socket->laned, batch);
+        if (socket->error && end_with_noticed_error(socket, result, batch)) return;
         if (!lane->busy) return;
 
         if (result == -EAGAIN ||
@@ -90,8 +115,9 @@ static void accept_or_receive(readiness_driver *driver, polled_socket *socket, w
 }
 
 /* Tries a command that has only one event. */
-static intptr_t attempt_once(const wf_attempts *attempts, const wf_laned_socket *socket,
+static intptr_t attempt_once(const wf_attempts *attempts, polled_socket *polled,
                              wf_direction direction) {
+    const wf_laned_socket *socket = &polled->laned;
     const wf_lane *lane = &socket->lanes[direction];
     wf_descriptor descriptor = socket->base.descriptor;
 
@@ -101,8 +127,8 @@ static intptr_t attempt_once(const wf_attempts *attempts, const wf_laned_socket 
     case WF_IO_SEND_DATAGRAMS:
         return attempts->send_datagrams(descriptor, socket->buffers);
     case WF_IO_CONNECT:
-        return lane->started ? attempts->connected(descriptor)
-                             : attempts->connect(descriptor, socket->address);
+        if (!lane->started) return attempts->connect(descriptor, socket->address);
+        return polled->error ? take_error(polled) : attempts->connected(descriptor);
     default:
         return attempts->check(descriptor, direction);
     }
@@ -121,7 +147,7 @@ static void run_lane(readiness_driver *driver, polled_socket *socket, wf_directi
     } else if (wf_action_goes_on(lane->action)) {
         accept_or_receive(driver, socket, batch);
     } else {
-        intptr_t result = attempt_once(driver->attempts, &socket->laned, direction);
+        intptr_t result = attempt_once(driver->attempts, socket, direction);
         if (result == -EAGAIN)
             await_notice(driver, socket, direction, batch);
         else
@@ -163,8 +189,11 @@ static void take_notices(readiness_driver *driver, wf_duration timeout) {
     size_t count = driver->poller->wait(driver->poller, timeout, driver->notices);
 
     for (size_t index = 0; index < count; index++) {
-        polled_socket *socket = driver->notices[index].subject;
-        socket->notices |= (uint8_t)driver->notices[index].flags;
+        const wf_notice *notice = &driver->notices[index];
+        polled_socket *socket = notice->subject;
+
+        socket->notices |= (uint8_t)notice->flags;
+        if (notice->error) socket->error = (uint8_t)notice->error;
         wf_socket_queue_add(&driver->queue, &socket->laned);
     }
 }

@@ -81,7 +81,8 @@ static size_t wait_for_notices(wf_poller *base, wf_duration timeout, wf_notice *
     for (int index = 0; index < ready; index++) {
         void *subject = poller->events[index].data.ptr;
         if (subject)
-            notices[count++] = (wf_notice){subject, flags_of(poller->events[index].events)};
+            notices[count++] =
+                (wf_notice){.subject = subject, .flags = flags_of(poller->events[index].events)};
     }
     return count;
 }

@@ -19,6 +19,10 @@ enum {
 typedef struct wf_notice {
     void *subject;
     unsigned flags;
+
+    /* The errno value of the socket's failure, or 0. Where a notice has it, the socket may no
+     * longer. */
+    int error;
 } wf_notice;
 
 typedef struct wf_poller wf_poller;
@@ -33,6 +37,10 @@ struct wf_poller {
      * `foreign` descriptor may close it, and reuse its number, before then. */
     intptr_t (*watch)(wf_poller *poller, wf_descriptor descriptor, bool foreign, void *subject);
     void (*unwatch)(wf_poller *poller, int watch, bool foreign);
+
+    /* Optional. With it a watch is only for the inbound direction, and this asks for one outbound
+     * notice, as soon as the descriptor is ready. Gives a result. */
+    intptr_t (*await_room)(wf_poller *poller, int watch, void *subject);
 
     /* These three are as a driver's. There is room for WF_MOST_NOTICES. */
     size_t (*wait)(wf_poller *poller, wf_duration timeout, wf_notice *notices);

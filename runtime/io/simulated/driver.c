@@ -220,7 +220,7 @@ static size_t wait_for_notices(wf_poller *base, wf_duration timeout, wf_notice *
     size_t count = 0;
     for (wf_link *link; count < WF_MOST_NOTICES && (link = wf_list_pop(&world->noticed));) {
         wf_simulated_socket *socket = WF_CONTAINER_OF(link, wf_simulated_socket, noticed);
-        notices[count++] = (wf_notice){socket->watcher, socket->notices};
+        notices[count++] = (wf_notice){.subject = socket->watcher, .flags = socket->notices};
         socket->notices = 0;
     }
     return count;

@@ -13,13 +13,18 @@
 #   make test-node                  TLS against Node; docs/tls.md has more such goals
 #   make test-browser               the chat example in headless Chromium
 #   make test-client-peers          the HTTP client against nginx and Node
+#   make check-bsd                  builds for macOS and compiles for FreeBSD, with zig
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long
 #   make check-windows              builds for Windows, and runs the tests under wine
 #   make bench                      Weft beside its peers (docs/performance.md)
 #   make format | lint | clean
 #
 #   VARIANT=debug|asan|tsan         with assertions and sanitizers, in build/VARIANT
-#   BUILD=FOLDER  CC=clang  WERROR=yes  LTO=no  LLHTTP_DIR=FOLDER  V=1
+#   BUILD=FOLDER  CC=clang  WERROR=yes  LTO=no  LLHTTP_DIR=FOLDER  LIBKQUEUE=yes  V=1
+
+ifneq ($(filter 3.%,$(MAKE_VERSION)),)
+$(error This is GNU make $(MAKE_VERSION), but Weft needs 4 or later. On macOS: brew install make, then run gmake)
+endif
 
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 ifeq ($(MAKELEVEL),0)
@@ -45,7 +50,7 @@ include .ci/make/checks.mk .ci/make/fuzz.mk loadtests/bench.mk
 include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
 include http/tests/client_peers/rules.mk
-include .ci/windows/rules.mk
+include .ci/windows/rules.mk .ci/bsd/rules.mk
 
 .PHONY: all run run-tls clean
 all: libraries programs

@@ -5,11 +5,10 @@ MINGW := x86_64-w64-mingw32
 WINDOWS_LIBRARIES := $(abspath $(BUILD))/windows/libraries
 
 # -O1 builds in half the time, and the assertions stay.
-MAKE_FOR_WINDOWS = $(MAKE) CC=$(MINGW)-gcc-posix AR=$(MINGW)-ar \
-    PKG_CONFIG='env PKG_CONFIG_LIBDIR=$(WINDOWS_LIBRARIES)/lib/pkgconfig pkg-config' \
-    BUILD=$(BUILD)/windows VARIANT=debug CFLAGS='-O1 -g0' WERROR=yes
+MAKE_FOR_WINDOWS = $(call cross_make,$(WINDOWS_LIBRARIES)) CC=$(MINGW)-gcc-posix AR=$(MINGW)-ar \
+    BUILD=$(BUILD)/windows CFLAGS='-O1 -g0'
 
-$(WINDOWS_LIBRARIES)/done: .ci/windows/get-libraries
+$(WINDOWS_LIBRARIES)/done: .ci/windows/get-libraries .ci/cross-libraries.sh
 	$(call require,$(if $(shell command -v $(MINGW)-gcc-posix),,$(MINGW)-gcc-posix),$(needs.check-windows))
 	$(call say,GET) rm -rf $(@D) && CC=$(MINGW)-gcc-posix $< $(@D) && touch $@
 

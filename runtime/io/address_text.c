@@ -28,8 +28,14 @@ static size_t find_gap(const uint8_t *ip, size_t *gap_length) {
     return gap;
 }
 
-static void format_ipv4(const uint8_t *ip, const char *prefix, char *text) {
-    snprintf(text, WF_ADDRESS_TEXT_SIZE, "%s%d.%d.%d.%d", prefix, ip[0], ip[1], ip[2], ip[3]);
+/* By hand, since proxies and access logs do this for every request. */
+static void format_ipv4(const uint8_t *ip, char *text) {
+    for (size_t i = 0; i < IPV4_BYTES; i++) {
+        if (ip[i] >= 100) *text++ = (char)('0' + ip[i] / 100);
+        if (ip[i] >= 10) *text++ = (char)('0' + ip[i] / 10 % 10);
+        *text++ = (char)('0' + ip[i] % 10);
+        *text++ = i + 1 < IPV4_BYTES ? '.' : '\0';
+    }
 }
 
 static void format_ipv6(const wf_address *address, char *text) {
@@ -38,7 +44,8 @@ static void format_ipv6(const wf_address *address, char *text) {
     size_t gap = find_gap(address->ip, &gap_length);
 
     if (gap == 0 && gap_length == 5 && group_at(address->ip, 5) == UINT16_MAX) {
-        format_ipv4(address->ip + IPV6_BYTES - IPV4_BYTES, "::ffff:", text);
+        text += snprintf(text, WF_ADDRESS_TEXT_SIZE, "::ffff:");
+        format_ipv4(address->ip + IPV6_BYTES - IPV4_BYTES, text);
         return;
     }
 
@@ -54,7 +61,7 @@ static void format_ipv6(const wf_address *address, char *text) {
 
 const char *wf_ip_format(const wf_address *address, char text[WF_ADDRESS_TEXT_SIZE]) {
     text[0] = '\0';
-    if (address->family == WF_FAMILY_IPV4) format_ipv4(address->ip, "", text);
+    if (address->family == WF_FAMILY_IPV4) format_ipv4(address->ip, text);
     if (address->family == WF_FAMILY_IPV6) format_ipv6(address, text);
     return text;
 }

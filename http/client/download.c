@@ -55,6 +55,7 @@ static wf_status receive_decoded(wf_response *response, wf_bytes *piece) {
 
 /* Lends the next piece until the next call. It is empty only at the end. */
 static wf_status receive(wf_response *response, wf_bytes *piece) {
+    *piece = (wf_bytes){0};
     if (response->failure != WF_OK) return wf_response_failure(response);
 
     wf_status status = response->download.gunzip ? receive_decoded(response, piece)

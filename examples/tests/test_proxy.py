@@ -130,7 +130,8 @@ def test_an_upgrade_becomes_a_tunnel(proxy_to):
 
     proxy = proxy_to(shout)
     with proxy.connect() as client, client.makefile("rb") as answer:
-        client.sendall(b"GET / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: shout\r\n\r\na")
+        offer = b"Connection: Upgrade\r\nUpgrade: shout\r\n"
+        client.sendall(b"GET / HTTP/1.1\r\nHost: a\r\n" + offer + b"\r\na")
         head = read_until(client, b"\r\n\r\n>")
         assert head.startswith(b"HTTP/1.1 101") and b"X-Key: 1" in head
 
@@ -192,7 +193,8 @@ def test_a_malformed_body_is_the_clients_fault(proxy_to):
 def test_upstreams_take_turns_and_a_dead_one_is_passed_over(start_server, scripted, refusing_url):
     one, two = (scripted(answering(*[reply(200, name)] * 3)).url for name in (b"1", b"2"))
     proxy = start_server("proxy", *(f"--upstream={url}" for url in (one, refusing_url, two)))
-    assert [each.body for each in ask(proxy, *["POST /"] * 4, body=b"x")] == [b"1", b"2", b"2", b"1"]
+    responses = ask(proxy, *["POST /"] * 4, body=b"x")
+    assert [each.body for each in responses] == [b"1", b"2", b"2", b"1"]
 
     alone = start_server("proxy", "--upstream", refusing_url)
     assert [each.status for each in ask(alone, "GET /")] == [502]

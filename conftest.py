@@ -21,6 +21,8 @@ from testing.server import PATIENCE_SECONDS, Server, find_program
 
 
 def pytest_configure(config):
+    # On a loaded machine any turn can be long, and tests read the log.
+    os.environ.setdefault("WEFT_LONG_TURN_MS", "60000")
     config.addinivalue_line("markers", "one_configuration: does not depend on the back end")
 
 

@@ -1,6 +1,7 @@
 /* Runs a handshake under its deadline, and ends a failed one so that the peer learns why. */
 #include "handshake.h"
 
+#include <weft/metrics.h>
 #include <weft/primitive.h>
 
 #include "pacing.h"
@@ -106,7 +107,16 @@ static void forget_key_exchange(SSL *ssl) {
     if (SSL_get_peer_tmp_key(ssl, &key)) empty_key(key);
 }
 
+static void count_handshake(const wf_tls_connection *connection, const char *outcome) {
+    static const wf_metric handshakes = {"weft_tls_handshakes_total", "TLS handshakes that ended.",
+                                         .labels = {"side", "outcome"}};
+
+    const char *side = SSL_is_server(connection->ssl) ? "server" : "client";
+    wf_series_add(wf_series_of(&handshakes, side, outcome), 1);
+}
+
 static void establish(wf_tls_connection *connection) {
+    count_handshake(connection, SSL_session_reused(connection->ssl) ? "resumed" : "full");
     forget_key_exchange(connection->ssl);
     connection->handshake = NULL;
     connection->may_hold_input = SSL_has_pending(connection->ssl);
@@ -136,6 +146,7 @@ WF_TASK(tls_handshake, {
     WF_AWAIT(self->status,
              wf_within(self->timeout, wf_call(exchange_flights, .connection = self->connection)));
     if (self->status != WF_OK) {
+        count_handshake(self->connection, "failed");
         if (self->handshake.cause.status != WF_OK && !self->handshake.cause.from_peer) {
             WF_AWAIT(self->status, wf_call(deliver_alert, .lower = self->connection->lower));
         }

@@ -1,4 +1,4 @@
-/* Lets a pool tell AddressSanitizer which of its bytes are free. */
+/* Telling the sanitizers which of a pool's bytes are free, and which reads race by design. */
 #ifndef WF_OS_SANITIZER_H
 #define WF_OS_SANITIZER_H
 
@@ -9,6 +9,8 @@
 #define WF_ADDRESS_SANITIZER 1
 #endif
 #endif
+
+#define WF_UNSANITIZED __attribute__((no_sanitize("address", "thread")))
 
 #ifdef WF_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>

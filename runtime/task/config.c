@@ -9,11 +9,13 @@
 
 enum {
     MOST_THREADS = 1024,
+    MOST_MILLIS = 3600000,
     DEFAULT_BLOCKING_THREADS = 4,
     WORD_BYTES = 32
 };
 
 #define DEFAULT_SHUTDOWN_GRACE WF_SECONDS(30)
+#define DEFAULT_LONG_TURN WF_MILLIS(250)
 
 /* The variable's value, or else the program's. An empty variable counts as unset. */
 static const char *setting(const char *variable, const char *configured) {
@@ -68,6 +70,27 @@ static wf_status resolve_word(const char *variable, const char **value, const ch
     return wf_fail(WF_BAD_SETTING, "%s is \"%s\", but must be %s", variable, text, listing);
 }
 
+static wf_status resolve_long_turn(wf_duration *limit) {
+    if (*limit == 0) *limit = DEFAULT_LONG_TURN;
+    if (*limit < WF_MILLIS(1)) return wf_fail(WF_BAD_SETTING, "long_turn is under a millisecond");
+
+    const char *text = setting("WEFT_LONG_TURN_MS", NULL);
+    if (!text) return WF_OK;
+
+    char word[WORD_BYTES], *end;
+    normalise(text, word);
+    long millis = strtol(word, &end, 10);
+    bool is_off = strcmp(word, "off") == 0;
+    if (!is_off && (*end || millis < 1 || millis > MOST_MILLIS)) {
+        return wf_fail(WF_BAD_SETTING,
+                       "WEFT_LONG_TURN_MS is \"%s\", but must be off, or a number from 1 to %d",
+                       text, MOST_MILLIS);
+    }
+
+    *limit = is_off ? WF_FOREVER : WF_MILLIS(millis);
+    return WF_OK;
+}
+
 wf_status wf_config_resolve(wf_config *config) {
     static const char *const backends[] = {"uring", "epoll", "kqueue", "iocp", NULL};
     static const char *const placements[] = {"thread", "inline", "auto", NULL};
@@ -99,5 +122,5 @@ wf_status wf_config_resolve(wf_config *config) {
 
     if (config->shutdown_grace < 0) return wf_fail(WF_BAD_SETTING, "shutdown_grace is negative");
     if (config->shutdown_grace == 0) config->shutdown_grace = DEFAULT_SHUTDOWN_GRACE;
-    return WF_OK;
+    return resolve_long_turn(&config->long_turn);
 }

@@ -40,6 +40,7 @@ enum {
     WF_FLAG_DONE = 1 << 11,
     WF_FLAG_PROXY = 1 << 12,   /* its body may run on another worker */
     WF_FLAG_GROUPED = 1 << 13, /* its waits are members of a group */
+    WF_FLAG_ANCIENT = 1 << 14, /* its generation no longer tells its age */
 
     /* Guards and resources use the bits of tasks. */
     WF_FLAG_TRIPPED = 1 << 6,

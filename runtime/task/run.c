@@ -247,11 +247,14 @@ static wf_status run(wf_runtime *runtime, const wf_task_type *type, const void *
     if (catches && !wf_interrupt_catch(wf_shutdown_begin, runtime)) {
         return wf_fail(WF_BUSY, "handle signals: another run in this process handles them");
     }
-    run_threads(runtime, type, frame);
-    if (catches) wf_interrupt_release();
 
-    wf_status status =
-        runtime->start_status != WF_OK ? runtime->start_status : runtime->main_status;
+    wf_status status = wf_watchdog_start(runtime);
+    if (status == WF_OK) run_threads(runtime, type, frame);
+    wf_watchdog_stop(&runtime->watchdog);
+    if (catches) wf_interrupt_release();
+    if (status != WF_OK) return status;
+
+    status = runtime->start_status != WF_OK ? runtime->start_status : runtime->main_status;
     return status == WF_OK ? WF_OK : wf_fail(status, "%s", runtime->message);
 }
 

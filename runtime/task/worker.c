@@ -1,7 +1,7 @@
 /* The worker's loop: IO and mail, a batch of turns, timers, chores, and sleep. */
 #include "task/worker.h"
 
-#include "observe/tree.h"
+#include "observe/panic.h"
 #include "task/task.h"
 #include "task/visit.h"
 
@@ -103,6 +103,7 @@ static size_t sleep_for(wf_worker *worker, wf_duration timeout, wf_io_event *eve
     if (stuck) set_stuck(worker->runtime, false);
 
     worker->mailbox.sleeping = false;
+    wf_watchdog_rouse(&worker->runtime->watchdog);
     return count;
 }
 
@@ -158,8 +159,10 @@ WF_NOINLINE void wf_worker_loop(wf_worker *worker) {
     const wf_io_system *system = worker->driver->system;
     worker->stack_top = (uintptr_t)__builtin_frame_address(0);
     worker->recent = system->now();
+    wf_timeline_advance(worker);
 
     for (int quota = 1;;) {
+        if (WF_UNLIKELY(worker->recent >= worker->timeline.due)) wf_timeline_advance(worker);
         wf_mailbox_drain(worker);
         run_batch(worker, quota);
 

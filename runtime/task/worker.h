@@ -1,6 +1,7 @@
 /* A worker, and the run that it belongs to.
  *
- * A worker's thread alone touches its members, except for the mailbox, the offers and `load`. */
+ * A worker's thread alone touches its members, except for those at the end, and for the samples
+ * that the watchdog takes. */
 #ifndef WF_TASK_WORKER_H
 #define WF_TASK_WORKER_H
 
@@ -11,6 +12,8 @@
 #include <weft/run.h>
 
 #include "io/driver.h"
+#include "observe/timeline.h"
+#include "observe/watchdog.h"
 #include "task/heap.h"
 #include "task/mailbox.h"
 #include "task/timer.h"
@@ -51,12 +54,14 @@ typedef struct wf_worker {
 
     wf_heap heap;
     wf_timers timers;
+    wf_timeline timeline;
 
     /* What other threads touch, on cache lines of its own. */
     _Alignas(64) wf_mailbox mailbox;
     _Alignas(64) pthread_mutex_t offers_lock;
     wf_link offers;      /* portable calls that an idle worker may take */
     _Atomic size_t load; /* connections held, for listeners to balance by */
+    _Atomic uint64_t long_turns;
 } wf_worker;
 
 struct wf_runtime {
@@ -71,7 +76,10 @@ struct wf_runtime {
 
     struct wf_thread_pool *blocking_pool;
 
+    wf_watchdog watchdog;
+
     _Atomic bool shutdown_begun;
+    _Atomic bool is_restarting, has_successor;
     _Alignas(64) _Atomic size_t offer_count;
     _Atomic int scopes_left; /* main and the service scopes */
     wf_task main;

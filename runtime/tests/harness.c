@@ -81,6 +81,9 @@ wf_status run_task_with(wf_config config, const wf_task_type *type, const void *
     if (config.workers > 0) set_workers_variable("");
     if (config.workers == 0) config.workers = 1;
 
+    /* On a loaded machine any turn can be long, and tests read the log. */
+    if (config.long_turn == 0) config.long_turn = WF_FOREVER;
+
     wf_counts leaks = {0};
     config.leaks = &leaks;
     log_text[0] = '\0';

@@ -28,6 +28,10 @@ typedef struct wf_config {
     /* How long after wf_shutdown() the main task is cancelled. By default 30 seconds. */
     wf_duration shutdown_grace;
 
+    /* WEFT_LONG_TURN_MS: a turn that holds its worker for this long is logged, by a thread that
+     * watches for it. By default 250 ms. With WF_FOREVER, or "off", there is no such thread. */
+    wf_duration long_turn;
+
     /* If not NULL, the run has a virtual clock and network (see simulation.h), and one worker,
      * whatever the three settings for workers, back end and IO say. */
     const struct wf_simulation *simulation;

@@ -30,7 +30,8 @@ WF_PUBLIC_BEGIN
                                              name##_resume,                                   \
                                              sizeof(name##_frame),                            \
                                              _Alignof(name##_frame),                          \
-                                             WF_CLEARS_PADDING};                              \
+                                             WF_CLEARS_PADDING,                               \
+                                             __LINE__};                                       \
     __attribute__((unused)) static inline const void *name##_arguments(name##_frame *frame) { \
         WF_CLEAR_PADDING(frame);                                                              \
         return frame;                                                                         \
@@ -155,6 +156,7 @@ typedef struct wf_task_type {
     size_t frame_size;
     size_t frame_alignment;
     bool clears_padding;
+    unsigned line;
 } wf_task_type;
 
 WF_MUST_USE wf_op wf_call_type(const wf_task_type *type, const void *frame);

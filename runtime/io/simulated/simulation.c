@@ -1,7 +1,7 @@
 /* The simulation as tasks see it: which host they are on, and what they can do to the network. */
 #include "io/simulated/driver.h"
 #include "io/simulated/tcp.h"
-#include "observe/tree.h"
+#include "observe/panic.h"
 
 /* Its address is the key of a task's host. */
 static const char host_key;

@@ -1,0 +1,57 @@
+/* Text that grows as it is written. */
+#include "observe/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <weft/memory.h>
+#include <weft/resource.h>
+
+enum {
+    FIRST_CAPACITY = 4096
+};
+
+static bool make_room(wf_report *report, size_t size) {
+    if (size < report->capacity - report->size) return true;
+
+    size_t capacity = 2 * (report->size + size) + FIRST_CAPACITY;
+    char *data = wf_alloc_shared(capacity);
+    if (!data) return false;
+
+    if (report->data) memcpy(data, report->data, report->size);
+    free(report->data);
+    report->data = data;
+    report->capacity = capacity;
+    return true;
+}
+
+void wf_report_add(wf_report *report, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+
+    report->has_failed = report->has_failed || size < 0 || !make_room(report, (size_t)size);
+    if (report->has_failed) return;
+
+    va_start(arguments, format);
+    vsnprintf(report->data + report->size, (size_t)size + 1, format, arguments);
+    va_end(arguments);
+    report->size += (size_t)size;
+}
+
+wf_status wf_block_give_back(void *block) {
+    wf_resource ownership;
+    wf_status status = wf_own(block, free, &ownership);
+    if (status == WF_OK) wf_give_back(ownership);
+    return status;
+}
+
+wf_status wf_report_give_back(wf_report *report, wf_bytes *text) {
+    wf_status status = wf_block_give_back(report->data);
+    if (status != WF_OK || report->has_failed) return WF_NO_MEMORY;
+
+    *text = (wf_bytes){report->data, report->size};
+    return WF_OK;
+}

@@ -7,6 +7,8 @@
 #include <weft/log.h>
 #include <weft/memory.h>
 
+#include "os/supervisor.h"
+
 static bool remove_file(const wf_address *address, bool only_if_abandoned) {
     const wf_io_system *system = wf_socket_system();
 
@@ -23,7 +25,7 @@ static void release(void *state, bool clean) {
     (void)clean;
 
     /* Here and not on the hub, where it might remove the file of a successor. */
-    if (listener->made_file) remove_file(&listener->address, false);
+    if (listener->made_file && !wf_has_successor()) remove_file(&listener->address, false);
     wf_listener_stop(listener);
 }
 
@@ -103,6 +105,15 @@ static wf_status bind_to(wf_descriptor descriptor, const wf_address *address,
     return is_worth_a_retry ? system->bind(descriptor, address) : status;
 }
 
+/* Takes over a socket that this process was given, or closes it. */
+static wf_status take_over(wf_descriptor descriptor, const wf_socket_options *options,
+                           wf_listener *listener) {
+    wf_status status = wf_socket_adopt(descriptor, true, options);
+    if (status == WF_OK) status = make(descriptor, false, listener);
+    if (status != WF_OK) wf_socket_system()->close(descriptor);
+    return status;
+}
+
 wf_status wf_listener_open(const wf_address *address, const wf_socket_options *options,
                            wf_listener *listener) {
     static const wf_socket_options defaults;
@@ -112,6 +123,10 @@ wf_status wf_listener_open(const wf_address *address, const wf_socket_options *o
     bool may_come_free = wf_listeners_are_closing();
 
     wf_descriptor descriptor;
+    if (!wf_current_config()->simulation && wf_os_take_handed_listener(address, &descriptor)) {
+        return take_over(descriptor, options, listener);
+    }
+
     wf_status status = wf_socket_open(address->family, options, &descriptor);
     if (status != WF_OK) return status;
 
@@ -126,14 +141,10 @@ wf_status wf_listener_open(const wf_address *address, const wf_socket_options *o
     return wf_fail(WF_WOULD_BLOCK, "%s", wf_message(status));
 }
 
-static wf_status adopt(wf_descriptor descriptor, const wf_socket_options *options,
-                       wf_listener *listener) {
-    wf_status status = wf_socket_adopt(descriptor, true, options);
-    return status == WF_OK ? make(descriptor, false, listener) : status;
-}
-
 wf_status wf_listener_adopt(wf_descriptor descriptor, wf_listener *listener) {
-    return wf_socket_adoption_result(adopt(descriptor, NULL, listener), descriptor);
+    wf_status status = wf_socket_adopt(descriptor, true, NULL);
+    if (status == WF_OK) status = make(descriptor, false, listener);
+    return wf_socket_adoption_result(status, descriptor);
 }
 
 wf_status wf_listener_inherit(const char *name, const wf_socket_options *options,
@@ -143,11 +154,7 @@ wf_status wf_listener_inherit(const char *name, const wf_socket_options *options
 
     wf_descriptor descriptor;
     wf_status status = system->inherit(name, &descriptor);
-    if (status != WF_OK) return status;
-
-    status = adopt(descriptor, options, listener);
-    if (status != WF_OK) system->close(descriptor);
-    return status;
+    return status == WF_OK ? take_over(descriptor, options, listener) : status;
 }
 
 wf_status wf_listener_address(wf_listener handle, wf_address *address) {
@@ -162,6 +169,19 @@ wf_status wf_listener_address(wf_listener handle, wf_address *address) {
 
 /* ---- Accepting ---- */
 
+void wf_listener_retire(wf_listener handle) {
+    void *lock;
+    wf_listener_state *listener = wf_listener_lock(handle.handle, &lock);
+    if (!listener) return;
+
+    wf_listener_begin_to_retire(listener);
+    wf_resource_unlock(lock);
+}
+
+static bool is_spent(const wf_listener_state *listener) {
+    return listener->is_retired && listener->queue.count == 0;
+}
+
 typedef struct accepting {
     wf_waiter waiter;
     wf_listener listener;
@@ -175,8 +195,13 @@ static wf_status take_connection(wf_listener handle, wf_descriptor *connection) 
 
     bool taken = wf_listener_queue_take(&listener->queue, wf_this_worker->index, connection);
     if (taken) wf_listener_note_room(listener);
+
+    bool is_over = is_spent(listener);
+    if (is_over) wf_listener_queue_wake_all(&listener->queue);
     wf_resource_unlock(lock);
-    return taken ? WF_OK : WF_PENDING;
+
+    if (taken) return WF_OK;
+    return is_over ? wf_fail(WF_CLOSED, "accept: the listener has retired") : WF_PENDING;
 }
 
 static wf_status commit_accept(void *state) {
@@ -205,6 +230,7 @@ static void arm_accept(void *state) {
     }
 
     wf_listener_queue_wait(&listener->queue, wf_this_worker->index, &accept->waiter);
+    if (is_spent(listener)) wf_listener_queue_wake_all(&listener->queue);
     wf_resource_unlock(lock);
 }
 

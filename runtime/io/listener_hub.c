@@ -31,16 +31,26 @@ static void warn(wf_listener_state *listener, const char *cause, const char *rem
     }
 }
 
-/* Starts to accept, unless the listener is closed or has no room. */
+/* Starts to accept, unless the listener is closed, is retiring or has no room. */
 static void accept_more(wf_listener_state *listener) {
     void *lock;
     if (!wf_listener_lock(listener->handle, &lock)) return;
 
     bool is_full = listener->queue.count >= ACCEPT_AHEAD;
-    listener->resume_due = is_full;
+    listener->resume_due = is_full && !listener->is_retiring;
+    listener->accepting = !is_full && !listener->is_retiring;
+    listener->is_retired = listener->is_retiring;
+    if (listener->is_retired) wf_listener_queue_wake_all(&listener->queue);
     wf_resource_unlock(lock);
 
-    if (!is_full) submit(listener, WF_IO_ACCEPT);
+    if (listener->accepting) submit(listener, WF_IO_ACCEPT);
+}
+
+static void pause_accepting(wf_listener_state *listener) {
+    if (listener->pausing) return;
+
+    listener->pausing = true;
+    submit(listener, WF_IO_CANCEL_INBOUND);
 }
 
 static void back_off(wf_listener_state *listener, const wf_io_event *event) {
@@ -88,10 +98,7 @@ static void admit(wf_listener_state *listener, wf_descriptor connection) {
         wf_socket_system()->close(connection);
         warn(listener, wf_status_text(WF_NO_MEMORY), "a connection was dropped");
     }
-    if (is_full && !listener->pausing) {
-        listener->pausing = true;
-        submit(listener, WF_IO_CANCEL_INBOUND);
-    }
+    if (is_full) pause_accepting(listener);
 
     listener->backoff_delay = SHORTEST_BACKOFF;
     watch_for_strays(listener);
@@ -117,7 +124,7 @@ static void handle(const wf_io_event *event) {
     if (event->status == WF_OK) admit(listener, event->accepted);
     if (event->more) return;
 
-    listener->pausing = false;
+    listener->accepting = listener->pausing = false;
     if (event->status == WF_OK || event->status == WF_CANCELLED) {
         accept_more(listener);
     } else {
@@ -136,6 +143,15 @@ static void on_resume(wf_mail *mail) {
     accept_more(WF_CONTAINER_OF(mail, wf_listener_state, resume));
 }
 
+static void on_retire(wf_mail *mail) {
+    wf_listener_state *listener = WF_CONTAINER_OF(mail, wf_listener_state, retire);
+    if (listener->accepting) {
+        pause_accepting(listener);
+    } else {
+        accept_more(listener);
+    }
+}
+
 static void on_close(wf_mail *mail) {
     submit(WF_CONTAINER_OF(mail, wf_listener_state, close), WF_IO_CLOSE);
 }
@@ -144,6 +160,7 @@ void wf_listener_start(wf_listener_state *listener) {
     listener->io.handle = handle;
     listener->start.deliver = on_start;
     listener->resume.deliver = on_resume;
+    listener->retire.deliver = on_retire;
     listener->close.deliver = on_close;
     listener->patience.fire = on_patience;
     listener->backoff.fire = on_backoff;
@@ -163,6 +180,13 @@ void wf_listener_note_room(wf_listener_state *listener) {
 
     listener->resume_due = false;
     wf_mailbox_post(listener->hub, &listener->resume);
+}
+
+void wf_listener_begin_to_retire(wf_listener_state *listener) {
+    if (listener->is_retiring) return;
+
+    listener->is_retiring = true;
+    wf_mailbox_post(listener->hub, &listener->retire);
 }
 
 void wf_listener_stop(wf_listener_state *listener) {

@@ -221,7 +221,8 @@ static void release(void *state, bool clean) {
     wf_socket *socket = socket_in(state);
 
     change_load(wf_this_worker, -1);
-    if (socket->sending) socket->orphans = wf_output_keep_taken(stream);
+    wf_free(socket->claimed_peer, WF_IP_ADDRESS_BYTES);
+    socket->orphans = socket->sending ? wf_output_keep_taken(stream) : NULL;
     if (clean && output_is_at_risk(socket, stream)) socket->linger = wf_alloc(sizeof(wf_linger));
     if (!socket->linger) {
         wf_socket_close(socket, !clean);

@@ -9,11 +9,14 @@
 
 #include "task/worker.h"
 
+#define WF_IP_ADDRESS_BYTES (offsetof(wf_address, ip) + 16)
+
 typedef struct wf_socket {
     void *user; /* the transport's state, or a connect's; NULL once that has let go */
     union {
         wf_address *destination; /* while it connects */
-        wf_buffer *orphans;      /* what an aborted stream was sending */
+        char *claimed_peer; /* while it is a stream: the first WF_IP_ADDRESS_BYTES of an address */
+        wf_buffer *orphans; /* what an aborted stream was sending */
     };
     struct wf_linger *linger;
     uint32_t sent_bytes; /* stops counting once it is large */
@@ -35,9 +38,6 @@ static inline void wf_io_submit(wf_io_command command) {
     wf_driver *driver = wf_this_worker->driver;
     driver->submit(driver, &command);
 }
-
-/* An IPv6 socket shows an IPv4 address as ::ffff:a.b.c.d; this makes that plain IPv4 again. */
-void wf_address_unmap(wf_address *address);
 
 /* The cause of a failed event, in words. */
 const char *wf_io_cause(const wf_io_event *event);

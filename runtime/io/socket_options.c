@@ -1,6 +1,8 @@
 /* What is asked of a socket without waiting: its options, its addresses, and adopting one. */
 #include <limits.h>
 
+#include <weft/memory.h>
+
 #include "io/socket.h"
 #include "stream/state.h"
 
@@ -84,7 +86,29 @@ wf_status wf_local_address(wf_stream stream, wf_address *address) {
                       "get the local address");
 }
 
+wf_status wf_stream_set_peer(wf_stream stream, const wf_address *address) {
+    wf_socket *socket = wf_socket_under(stream);
+    if (!socket) return in_context(fail_for_no_socket(stream), "set the peer's address");
+    if (address->family != WF_FAMILY_IPV4 && address->family != WF_FAMILY_IPV6) {
+        return wf_fail(WF_INVALID, "set the peer's address: it is not an IP address");
+    }
+
+    if (!socket->claimed_peer) socket->claimed_peer = wf_alloc(WF_IP_ADDRESS_BYTES);
+    if (!socket->claimed_peer)
+        return wf_fail(WF_NO_MEMORY, "set the peer's address: out of memory");
+
+    memcpy(socket->claimed_peer, address, WF_IP_ADDRESS_BYTES);
+    return WF_OK;
+}
+
 wf_status wf_peer_address(wf_stream stream, wf_address *address) {
+    const wf_socket *socket = wf_socket_under(stream);
+    if (socket && socket->claimed_peer) {
+        *address = (wf_address){0};
+        memcpy(address, socket->claimed_peer, WF_IP_ADDRESS_BYTES);
+        return WF_OK;
+    }
+
     return in_context(ask_address(stream, wf_socket_system()->peer_address, address),
                       "get the peer's address");
 }

@@ -14,6 +14,10 @@ typedef struct wf_os_command {
     char **environment;    /* the whole of it */
     const char *directory; /* may be NULL */
     wf_redirection redirects[WF_STANDARD_STREAMS];
+
+    /* POSIX only: these become the child's descriptors from 3 on. None may have such a number. */
+    const wf_descriptor *passed;
+    size_t passed_count;
 } wf_os_command;
 
 typedef struct wf_os_child {

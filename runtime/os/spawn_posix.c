@@ -87,8 +87,12 @@ static int spawn_with(const wf_os_command *command, posix_spawn_file_actions_t *
     int error = 0;
     if (command->directory)
         error = posix_spawn_file_actions_addchdir_np(actions, command->directory);
+
+    int number = WF_STANDARD_STREAMS;
+    for (size_t index = 0; index < command->passed_count && error == 0; index++)
+        error = posix_spawn_file_actions_adddup2(actions, (int)command->passed[index], number++);
 #ifdef HAS_CLOSE_FROM
-    if (error == 0) error = posix_spawn_file_actions_addclosefrom_np(actions, WF_STANDARD_STREAMS);
+    if (error == 0) error = posix_spawn_file_actions_addclosefrom_np(actions, number);
 #endif
 
     posix_spawnattr_t attributes;

@@ -2,6 +2,7 @@
 #include "task/shutdown.h"
 
 #include <weft/log.h>
+#include <weft/supervision.h>
 
 static void grace_is_over(wf_timer *timer) {
     wf_runtime *runtime = WF_CONTAINER_OF(timer, wf_runtime, grace);
@@ -20,6 +21,7 @@ static void hear_of_shutdown(wf_mail *mail) {
     if (worker->index == 0) {
         runtime->grace.fire = grace_is_over;
         wf_timer_start(&runtime->grace, runtime->config.shutdown_grace);
+        if (runtime->config.handle_signals && !runtime->has_successor) wf_notify("STOPPING=1");
     }
 }
 

@@ -2,6 +2,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include <weft/simulation.h>
+
 #include "io/listener.h"
 #include "streams.h"
 
@@ -250,8 +252,30 @@ TASK_TEST(each_connection_of_a_burst_has_its_own_peer_address, 0)
 TASK_TEST(closing_drops_the_connections_that_nobody_took, 0)
 TASK_TEST(every_worker_is_given_connections, WORKERS)
 
+WF_TASK(a_retired_listener_gives_what_it_took_and_then_closes, {
+    wf_listener listener;
+    wf_address address;
+    wf_stream client, peer;
+    int clients;
+}) {
+    self->address = (wf_address){.family = WF_FAMILY_IPV4, .ip = {127, 0, 0, 1}};
+    WF_TRY(wf_listener_open(&self->address, NULL, &self->listener));
+    WF_TRY(wf_listener_address(self->listener, &self->address));
+    for (; self->clients < 3; self->clients++)
+        WF_TRY(wf_socket_connect(&self->address, NULL, &self->client));
+    WF_TRY(wf_sleep(WF_SECONDS(1)));
+
+    wf_listener_retire(self->listener);
+    for (; self->clients > 0; self->clients--)
+        EXPECT_RESULT(WF_OK, wf_accept(self->listener, &self->peer));
+    EXPECT_RESULT(WF_CLOSED, wf_accept(self->listener, &self->peer));
+}
+WF_END;
+SIMULATED_TEST(a_retired_listener_gives_what_it_took_and_then_closes)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_retired_listener_gives_what_it_took_and_then_closes),
         cmocka_unit_test(test_every_worker_is_given_connections),
         cmocka_unit_test(test_random_deadlines_lose_no_connection),
         cmocka_unit_test(test_accepting_ahead_pauses_and_goes_on),

@@ -31,6 +31,9 @@ WF_PUBLIC_BEGIN
 const char *wf_address_format(const wf_address *address, char text[WF_ADDRESS_TEXT_SIZE]);
 const char *wf_ip_format(const wf_address *address, char text[WF_ADDRESS_TEXT_SIZE]);
 
+/* An IPv6 socket shows an IPv4 address as ::ffff:a.b.c.d; this makes that plain IPv4 again. */
+void wf_address_unmap(wf_address *address);
+
 WF_PUBLIC_END
 
 #endif

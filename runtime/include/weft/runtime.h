@@ -13,6 +13,7 @@
 #include <weft/interval.h>
 #include <weft/log.h>
 #include <weft/memory.h>
+#include <weft/metrics.h>
 #include <weft/offload.h>
 #include <weft/operation.h>
 #include <weft/parallel.h>
@@ -29,7 +30,9 @@
 #include <weft/single_flight.h>
 #include <weft/socket.h>
 #include <weft/stream.h>
+#include <weft/supervision.h>
 #include <weft/task.h>
+#include <weft/task_dump.h>
 #include <weft/transport.h>
 #include <weft/worker.h>
 

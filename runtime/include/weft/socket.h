@@ -39,6 +39,10 @@ typedef struct wf_socket_options {
  * the wait goes on. Once the listener is closed it gives WF_CLOSED. */
 WF_MUST_USE wf_op wf_accept(wf_listener listener, wf_stream *stream);
 
+/* Takes no more connections from the kernel: wf_accept() gives those that were taken, and then
+ * WF_CLOSED. Closing a listener without this drops them. It must still be closed afterwards. */
+void wf_listener_retire(wf_listener listener);
+
 /* The address that is bound, with the port that was picked. */
 wf_status wf_listener_address(wf_listener listener, wf_address *address);
 
@@ -46,6 +50,9 @@ wf_status wf_listener_address(wf_listener listener, wf_address *address);
  * IPv4 client of an IPv6 listener has an IPv4 address. */
 wf_status wf_local_address(wf_stream stream, wf_address *address);
 wf_status wf_peer_address(wf_stream stream, wf_address *address);
+
+/* Has wf_peer_address() give `address`, which is an IP address: that of a proxy's client. */
+wf_status wf_stream_set_peer(wf_stream stream, const wf_address *address);
 
 /* Applies `options` to the socket under `stream`. A number that is zero is left as it is. */
 wf_status wf_stream_set_options(wf_stream stream, const wf_socket_options *options);

@@ -8,6 +8,8 @@
 #include <weft/dns.h>
 #include <weft/endpoint.h>
 #include <weft/hosts_file.h>
+#include <weft/networks.h>
+#include <weft/proxy_protocol.h>
 #include <weft/tcp.h>
 #include <weft/udp.h>
 

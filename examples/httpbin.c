@@ -21,7 +21,8 @@ static wf_status number(wf_request *request, const char *name, long long least, 
 static wf_status index_page(wf_request *request) {
     return wf_replyf(request, 200,
                      "Try /echo, /delay/{ms}, /bytes/{n}, /stream/{n}, /status/{code}, /headers, "
-                     "/form, /upload, /events or /ws.\n");
+                     "/form, /upload, /events, /ws, /ip, /metrics, /healthz, /readyz or "
+                     "/debug/tasks.\n");
 }
 
 static wf_status status_code(wf_request *request) {
@@ -30,6 +31,16 @@ static wf_status status_code(wf_request *request) {
     if (status != WF_OK) return status;
 
     return wf_replyf(request, (int)code, "%s\n", wf_http_reason((int)code).data);
+}
+
+static wf_status client_ip(wf_request *request) {
+    wf_address client;
+    char text[WF_ADDRESS_TEXT_SIZE];
+    bool is_known = wf_client_address(request, &client) == WF_OK;
+
+    return wf_replyf(request, 200, "%s over %s\n",
+                     is_known ? wf_ip_format(&client, text) : "unknown",
+                     wf_client_is_secure(request) ? "https" : "http");
 }
 
 static wf_status put_line(wf_stream out, const char *name, const char *separator, wf_bytes value) {
@@ -185,7 +196,9 @@ WF_TASK(echo_messages, {
 WF_END;
 
 static const wf_route routes[] = {
+    WF_USE(wf_measure_requests),
     WF_ROUTE("GET /", index_page),
+    WF_ROUTE("GET /ip", client_ip),
     WF_ROUTE("/status/{code}", status_code),
     WF_ROUTE("/headers", headers),
     WF_ROUTE("/form", form, .reads_body = true, .max_body_size = (size_t)16 * 1024 * 1024),
@@ -196,6 +209,10 @@ static const wf_route routes[] = {
     WF_ROUTE("POST /upload", WF_TASK_HANDLER(upload)),
     WF_ROUTE("GET /events", events),
     WF_ROUTE("GET /ws", WF_TASK_HANDLER(echo_messages)),
+    WF_ROUTE("GET /healthz", wf_serve_health),
+    WF_ROUTE("GET /readyz", wf_serve_readiness),
+    WF_ROUTE("GET /metrics", wf_serve_metrics),
+    WF_ROUTE("GET /debug/tasks", wf_serve_tasks),
     {0},
 };
 

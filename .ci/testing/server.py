@@ -7,13 +7,27 @@ import signal
 import socket
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from . import BUILD
 
 PATIENCE_SECONDS = 30
 READY_LINE = re.compile(r"listening on ((\w+)://\[?(.+?)\]?:(\d+))\r?\n")
+SUCCESSOR_LINE = re.compile(r"restart: process (\d+) has taken over\n")
+
+Result = TypeVar("Result")
+
+
+def wait_until(attempt: Callable[[], Result]) -> Result:
+    """The first result of `attempt` that is true, for what gives no event to wait for."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := attempt()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return result
 
 
 def find_program(name: str) -> Path:
@@ -39,6 +53,7 @@ class Server:
             stderr=self._log,
         )
 
+        self.pid = self.process.pid
         line = self.read_line()
         ready = READY_LINE.fullmatch(line)
         if not ready:
@@ -79,12 +94,26 @@ class Server:
         actual = self.process.returncode
         assert actual == status, f"the server exited with {actual}, not {status}\n{self.log}"
 
+    def restart(self) -> None:
+        """Has it hand over to a successor, which `pid` names and stop() ends from then on."""
+        earlier = len(SUCCESSOR_LINE.findall(self.log))
+        os.kill(self.pid, signal.SIGUSR2)
+        self.pid = int(wait_until(lambda: SUCCESSOR_LINE.findall(self.log)[earlier:])[0])
+        assert self.read_line() == f"listening on {self.url}\n"
+
+    def _send(self, signal_number: int) -> None:
+        if self.pid == self.process.pid:
+            self.process.send_signal(signal_number)
+        else:
+            os.kill(self.pid, signal_number)
+
     def stop(self, signal_number: int = signal.SIGTERM, status: int = 0) -> None:
-        self.process.send_signal(signal_number)
+        self._send(signal_number)
         self.wait(status)
 
     def _kill(self) -> None:
         self.process.kill()
+        self._send(signal.SIGKILL)
         self.process.communicate()
 
     def __enter__(self) -> "Server":

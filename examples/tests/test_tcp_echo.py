@@ -9,9 +9,9 @@ import struct
 import subprocess
 import sys
 import threading
-import time
 
 import pytest
+from testing.server import wait_until
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and prlimit")
 
@@ -33,13 +33,6 @@ def assert_serves(server):
 def reset(client):
     client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     client.close()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def descriptor_count(server):

@@ -127,7 +127,7 @@ wf_status wf_log_access(wf_request *request) {
     /* By the end of the request, a connection that was reset no longer has an address. */
     wf_address peer;
     *entry = (wf_access_entry){.log = log, .start = wf_now(), .client = "-"};
-    if (wf_peer_address(wf_request_connection(request), &peer) == WF_OK &&
+    if (wf_client_address(request, &peer) == WF_OK &&
         (peer.family == WF_FAMILY_IPV4 || peer.family == WF_FAMILY_IPV6)) {
         wf_ip_format(&peer, entry->client);
     }

@@ -7,6 +7,7 @@
 #include "server/h2_connection.h"
 #include "server/https.h"
 #include "server/idle.h"
+#include "server/proxies.h"
 
 static bool is_secure(const wf_http_service *service) {
     return service->options.tls.handle.node;
@@ -19,7 +20,12 @@ WF_TASK(connection, {
     bool may_switch;
 }) {
     wf_stream_set_stall_limit(self->peer, self->service->options.stall_timeout);
-    WF_AWAIT(self->status, wf_await_first_request(self->service, self->peer));
+    if (self->service->options.proxy_protocol) {
+        WF_AWAIT(self->status, wf_hear_proxy(self->service, self->peer));
+    }
+    if (self->status == WF_OK) {
+        WF_AWAIT(self->status, wf_await_first_request(self->service, self->peer));
+    }
     if (self->status == WF_OK && is_secure(self->service)) {
         WF_AWAIT(self->status, wf_https_begin(self->service, &self->peer));
         if (self->status == WF_OK) {
@@ -50,9 +56,13 @@ WF_TASK(connection, {
     }
     if (self->status != WF_OK) wf_abort(self->peer);
     if (self->status == WF_NO_MEMORY) wf_log_limited(WF_LOG_ERROR, "serve HTTP: out of memory");
+    wf_admission_leave(&self->service->admission);
 }
 WF_END;
 
 void wf_spawn_connection(wf_http_service *service, wf_stream peer) {
-    wf_give(wf_spawn(connection, .service = service, .peer = peer), peer);
+    if (!wf_admit(&service->admission, peer)) return;
+
+    wf_task task = wf_spawn(connection, .service = service, .peer = peer);
+    if (wf_give(task, peer) != WF_OK && !task.handle.node) wf_admission_leave(&service->admission);
 }

@@ -162,6 +162,10 @@ wf_op wf_request_finish(wf_request *request) {
 }
 
 void wf_request_turn_away(wf_request *request, int status, const char *reason) {
+    static const wf_metric turned_away = {"weft_http_unreadable_requests_total",
+                                          "Requests refused before routing.", .kind = WF_COUNTER};
+    wf_series_add(wf_series_of(&turned_away), 1);
+
     request->head = (wf_head){.version = WF_HTTP_1_1, .method = WF_LITERAL("")};
     reset(request);
     request->reply.closes_connection = true;

@@ -1,19 +1,27 @@
 /* The server: a listening loop on every worker, and the drain that ends them. */
 #include "server/connection.h"
 #include "server/idle.h"
+#include "server/proxies.h"
 
 #define ACCEPT_RETRY_DELAY WF_MILLIS(50)
+
+/* Closing an idle connection can cross a request. A client that is busy makes its next one within
+ * this time, and is told in the reply to connect again. */
+#define HAND_OVER_GRACE WF_SECONDS(1)
 
 /* The parser counts a head's bytes in 32 bits. */
 enum {
     LARGEST_HEAD_LIMIT = 1024 * 1024 * 1024
 };
 
-/* Read-only while it serves. */
+/* Read-only while it serves, but for the two counts. */
 typedef struct shared_server {
     wf_listener listener;
     wf_http_options options;
     wf_router router;
+    wf_networks proxies;
+    _Atomic size_t connections;
+    _Atomic int workers_started;
 } shared_server;
 
 void wf_service_renew_date(wf_http_service *service) {
@@ -24,13 +32,20 @@ void wf_service_renew_date(wf_http_service *service) {
 
 /* ---- One worker ---- */
 
-static wf_status open_service(wf_http_service *service, const shared_server *server) {
+static wf_status open_service(wf_http_service *service, shared_server *server) {
     service->options = server->options;
     service->router = &server->router;
+    service->proxies = &server->proxies;
+    service->task = wf_self();
     wf_list_init(&service->silent);
     wf_list_init(&service->idle);
 
-    if (!server->options.start_worker) return WF_OK;
+    service->admission = (wf_admission){.total = &server->connections,
+                                        .limit = server->options.max_connections,
+                                        .is_secure = server->options.tls.handle.node != NULL};
+    wf_status status = wf_admission_open(&service->admission);
+    if (status != WF_OK || !server->options.start_worker) return status;
+
     return server->options.start_worker(server->options.state, &service->worker_state);
 }
 
@@ -39,22 +54,23 @@ WF_TASK(accept_connections, {
     wf_listener listener;
     wf_stream peer;
     wf_status status;
-    int winner;
 }) {
     for (;;) {
-        WF_AWAIT(self->status, wf_first(&self->winner, wf_shutdown_requested(),
-                                        wf_accept(self->listener, &self->peer)));
+        WF_AWAIT(self->status, wf_accept(self->listener, &self->peer));
 
-        if (self->status == WF_NO_MEMORY && !wf_shutting_down()) {
+        if (self->status == WF_NO_MEMORY) {
             wf_log_limited(WF_LOG_ERROR, "accept a connection: out of memory");
             WF_AWAIT(self->status, wf_sleep(ACCEPT_RETRY_DELAY));
             continue;
         }
-        if (self->status != WF_OK || self->winner == 0) break;
+        if (self->status != WF_OK) break;
 
         wf_spawn_connection(self->service, self->peer);
     }
     if (self->status != WF_CLOSED) WF_TRY(self->status);
+
+    wf_close(self->listener);
+    if (wf_has_successor()) WF_AWAIT(self->status, wf_within(HAND_OVER_GRACE, wf_children()));
 
     wf_service_drain(self->service);
     WF_TRY(wf_within(self->service->options.drain_timeout, wf_children()));
@@ -62,11 +78,16 @@ WF_TASK(accept_connections, {
 WF_END;
 
 WF_TASK(http_worker, {
-    const shared_server *server;
+    shared_server *server;
     wf_http_service service;
     wf_status status;
 }) {
     WF_TRY(open_service(&self->service, self->server));
+    if (++self->server->workers_started == wf_worker_count() &&
+        !self->server->options.defers_ready) {
+        wf_notify_ready();
+    }
+
     WF_AWAIT(self->status, wf_call(accept_connections, .service = &self->service,
                                    .listener = self->server->listener));
     if (self->status != WF_TIMED_OUT) WF_RETURN(self->status);
@@ -78,7 +99,7 @@ WF_END;
 /* ---- The server ---- */
 
 WF_TASK(http_server, {
-    const shared_server *server;
+    shared_server *server;
     wf_op workers;
     int winner;
 }) {
@@ -86,7 +107,12 @@ WF_TASK(http_server, {
     WF_TRY(wf_first(&self->winner, self->workers, wf_shutdown_requested()));
     if (self->winner == 0) WF_RETURN(WF_OK);
 
-    wf_close(self->server->listener);
+    if (self->server->options.drain_delay > 0 && !wf_has_successor()) {
+        WF_TRY(wf_first(&self->winner, self->workers, wf_sleep(self->server->options.drain_delay)));
+        if (self->winner == 0) WF_RETURN(WF_OK);
+    }
+
+    wf_listener_retire(self->server->listener);
     WF_TRY(self->workers);
 }
 WF_END;
@@ -104,7 +130,7 @@ static wf_status settle_http2_options(wf_http2_options *options) {
 
 static wf_status settle_options(wf_http_options *options) {
     if (options->head_timeout < 0 || options->idle_timeout < 0 || options->stall_timeout < 0 ||
-        options->drain_timeout < 0) {
+        options->drain_timeout < 0 || options->drain_delay < 0) {
         return wf_fail(WF_BAD_SETTING, "serve HTTP: a timeout is negative");
     }
     if (options->max_head_size > LARGEST_HEAD_LIMIT) {
@@ -114,6 +140,7 @@ static wf_status settle_options(wf_http_options *options) {
     if (!options->max_head_size) options->max_head_size = (size_t)64 * 1024;
     if (!options->max_fields) options->max_fields = 100;
     if (!options->max_body_size) options->max_body_size = (size_t)1024 * 1024;
+    if (!options->max_connections) options->max_connections = 100000;
     if (!options->head_timeout) options->head_timeout = WF_SECONDS(10);
     if (!options->idle_timeout) options->idle_timeout = WF_SECONDS(75);
     if (!options->stall_timeout) options->stall_timeout = WF_SECONDS(30);
@@ -139,6 +166,7 @@ wf_op wf_http_serve(wf_listener listener, const wf_route *routes, const wf_http_
     if (status != WF_OK) return wf_always(status);
 
     status = settle_options(&server->options);
+    if (status == WF_OK) status = wf_settle_proxies(&server->options, &server->proxies);
     if (status == WF_OK) status = wf_router_build(&server->router, routes);
 
     wf_op serving = status == WF_OK ? wf_call(http_server, .server = server) : wf_always(status);

@@ -5,12 +5,18 @@
 #include <weft/http_server.h>
 #include <weft/list.h>
 
+#include "server/admission.h"
 #include "server/router.h"
 
 typedef struct wf_http_service {
     wf_http_options options; /* with every default filled in */
     const wf_router *router;
+    const wf_networks *proxies;
     void *worker_state;
+
+    wf_task task; /* outlasts the connections */
+    wf_admission admission;
+    struct wf_request_series *request_series;
 
     /* The server is stopping: no connection is kept for another request. */
     bool draining;

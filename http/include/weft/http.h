@@ -12,6 +12,7 @@
 #include <weft/http_handlers.h>
 #include <weft/http_message.h>
 #include <weft/http_middleware.h>
+#include <weft/http_observe.h>
 #include <weft/http_proxy.h>
 #include <weft/http_reply.h>
 #include <weft/http_request.h>

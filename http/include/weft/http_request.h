@@ -45,6 +45,11 @@ const char *wf_http_version(const wf_request *request);
  * read, write or close it. */
 wf_stream wf_request_connection(const wf_request *request);
 
+/* Who the client is, and whether it used TLS: the peer, or what the server's `trusted_proxies` say.
+ * An address from a header has port 0. WF_NOT_FOUND if a proxy named no address. */
+wf_status wf_client_address(const wf_request *request, wf_address *address);
+bool wf_client_is_secure(const wf_request *request);
+
 /* ---- The body ----
  *
  * A client that asked for "100 Continue" gets it when a handler first asks for the body. If the

@@ -53,6 +53,30 @@ typedef struct wf_http_options {
     /* How long requests under way may take once a shutdown has begun: 20 s. */
     wf_duration drain_timeout;
 
+    /* How long it goes on accepting after a shutdown has begun, so that a load balancer can notice:
+     * by default not at all. `drain_timeout` counts from then, and the run's `shutdown_grace` must
+     * cover both. */
+    wf_duration drain_delay;
+
+    /* How many connections the workers hold together: 100,000. A further one gets 503 at once, or
+     * over TLS a reset. */
+    size_t max_connections;
+
+    /* The peers whose word on their clients is believed, as wf_networks_parse() reads them. By
+     * default none. See wf_client_address(). */
+    const char *trusted_proxies;
+
+    /* Trusted proxies must begin each connection with a PROXY header, and nobody else may. */
+    bool proxy_protocol;
+
+    /* Trusted proxies write Forwarded, rather than X-Forwarded-For and X-Forwarded-Proto. Only one
+     * kind is read, since they pass the other on as the client wrote it. */
+    bool standard_forwarded;
+
+    /* The program will call wf_notify_ready(). By default the server does, once every worker has
+     * started. */
+    bool defers_ready;
+
     wf_http2_options http2;
 
     /* What wf_app_state() gives. Every worker sees it at the same time. */

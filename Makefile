@@ -14,6 +14,8 @@
 #   make test-browser               the chat example in headless Chromium
 #   make test-client-peers          the HTTP client against nginx and Node
 #   make check-bsd                  builds for macOS and compiles for FreeBSD, with zig
+#   make fleet                      restarts three instances behind HAProxy, under load
+#   make test-promtool              Prometheus's check of the metrics
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long
 #   make check-windows              builds for Windows, and runs the tests under wine
 #   make bench                      Weft beside its peers (docs/performance.md)
@@ -51,6 +53,8 @@ include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
 include http/tests/client_peers/rules.mk
 include .ci/windows/rules.mk .ci/bsd/rules.mk
+include .ci/windows/rules.mk
+include loadtests/tests/fleet/rules.mk
 
 .PHONY: all run run-tls clean
 all: libraries programs

@@ -13,6 +13,8 @@ needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
              $(foreach part,$(LAYERS) examples,$($(part).test_packages))
 needs.test-slow = python3-pytest curl
 needs.test-postgres = python3-pytest postgresql libpq-dev
+needs.fleet = python3-pytest haproxy prometheus wrk
+needs.test-promtool = python3-pytest curl openssl prometheus
 needs.test-node = libcmocka-dev python3-pytest openssl nodejs
 needs.test-browser = python3-pytest python3-selenium chromium chromium-driver
 needs.test-client-peers = python3-pytest openssl nginx nodejs

@@ -1,5 +1,6 @@
 """Forms, cookies, events and the ready-made middleware, through the `outfitted` test program."""
 
+import contextlib
 import gzip
 import json
 import re
@@ -223,7 +224,8 @@ def flood_log(client, count):
 
 def test_the_access_log_is_written_out_before_the_server_exits(start_server, connect):
     server = start_server("outfitted")
-    flood_log(connect(server), 2000)
+    with contextlib.closing(connect(server)) as client:
+        flood_log(client, 2000)
 
     server.process.send_signal(signal.SIGTERM)
     assert len([json.loads(line) for line in server.process.stdout.read().splitlines()]) == 2000
@@ -238,6 +240,7 @@ def test_a_log_that_nobody_reads_drops_lines_and_counts_them(start_server, conne
     with open(server.process.stdout.fileno(), "rb", closefd=False) as log:
         lines = [log.readline() for _ in range(10000)]
         client.ask("GET /logged")
+        client.close()
         server.process.send_signal(signal.SIGTERM)
         dropped = [json.loads(line).get("dropped") for line in lines + log.readlines()]
     assert 0 < sum(filter(None, dropped)) == 20001 - dropped.count(None)
@@ -246,7 +249,8 @@ def test_a_log_that_nobody_reads_drops_lines_and_counts_them(start_server, conne
 @one_configuration
 def test_a_log_that_nobody_reads_does_not_keep_the_server_from_exiting(start_server, connect):
     server = start_server("outfitted")
-    flood_log(connect(server), 2000)
+    with contextlib.closing(connect(server)) as client:
+        flood_log(client, 2000)
 
     server.process.send_signal(signal.SIGTERM)
     assert server.process.wait(PATIENCE_SECONDS) == 0

@@ -12,6 +12,7 @@ peer.libuv := libuv
 peer.h2o := libh2o-evloop openssl
 BENCH_SUBJECTS := $(filter %-echo %/hello %/proxy %/serve %/task-bench,$(EXAMPLES) $(TASK_BENCH))
 BENCH_SUBJECTS += $(BUILD)/bin/net-bench $(BUILD)/bin/httpbin $(BUILD)/bin/chat
+BENCH_SUBJECTS += $(BUILD)/bin/http-bench
 
 C_PEERS := $(patsubst loadtests/peers/%.c,$(BUILD)/peers/%,$(wildcard loadtests/peers/*.c))
 RUST_PEERS := $(patsubst loadtests/peers/%/Cargo.toml,$(BUILD)/peers/%, \
@@ -41,6 +42,11 @@ $(BUILD)/bin/net-bench: $(call objects,$(PROGRAM_TREE),loadtests/net-bench.c) \
 bench-programs: $(BUILD)/bin/websocket-load
 $(BUILD)/bin/websocket-load: $(call objects,$(PROGRAM_TREE),loadtests/websocket-load.c) \
         $(call program_archives,http)
+	$(call say,LINK) $(LINK_PROGRAM) $^ $(http.link) -o $@
+
+$(BUILD)/$(PROGRAM_TREE)/loadtests/http-bench.o: INCLUDES = $(examples.includes)
+$(BUILD)/bin/http-bench: $(call objects,$(PROGRAM_TREE),loadtests/http-bench.c) \
+        $(BUILD)/$(PROGRAM_TREE)/examples/support.a $(call program_archives,http)
 	$(call say,LINK) $(LINK_PROGRAM) $^ $(http.link) -o $@
 
 bench-packages:

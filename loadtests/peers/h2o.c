@@ -1,6 +1,8 @@
-/* The plain-text route on libh2o's own event loop, with a loop and a listener for each thread.
+/* The benchmark routes on libh2o's own event loop, with a loop and a listener for each thread.
  *
- *     h2o PORT THREADS [CERTIFICATE KEY] */
+ *     h2o PORT THREADS [CERTIFICATE KEY]
+ *
+ * With H2O_FILES in its environment, it serves that directory instead. */
 #define H2O_USE_LIBUV 0
 
 #include <err.h>
@@ -11,17 +13,17 @@
 
 enum {
     ACCEPTS_PER_TURN = 16,
+    RESOURCES = 100,
     IDLE_TIMEOUT_MS = 60000,
 };
 
 static h2o_globalconf_t config;
 static uint16_t port;
 static SSL_CTX *tls;
+static _Thread_local h2o_timeout_t one_millisecond;
 
-static int plaintext(h2o_handler_t *handler, h2o_req_t *request) {
+static int reply(h2o_req_t *request, h2o_iovec_t body) {
     static h2o_generator_t generator;
-    h2o_iovec_t body = h2o_iovec_init(H2O_STRLIT("Hello, World!"));
-    (void)handler;
 
     request->res.status = 200;
     request->res.reason = "OK";
@@ -31,6 +33,64 @@ static int plaintext(h2o_handler_t *handler, h2o_req_t *request) {
     h2o_start_response(request, &generator);
     h2o_send(request, &body, 1, H2O_SEND_STATE_FINAL);
     return 0;
+}
+
+static int plaintext(h2o_handler_t *handler, h2o_req_t *request) {
+    (void)handler;
+    return reply(request, h2o_iovec_init(H2O_STRLIT("Hello, World!")));
+}
+
+static int name_item(h2o_handler_t *handler, h2o_req_t *request) {
+    (void)handler;
+    size_t prefix = request->pathconf->path.len;
+    h2o_iovec_t path = request->path_normalized;
+    return reply(request, h2o_iovec_init(path.base + prefix, path.len - prefix));
+}
+
+/* h2o has read the whole body before it calls a handler. */
+static int acknowledge(h2o_handler_t *handler, h2o_req_t *request) {
+    (void)handler;
+    return reply(request, h2o_iovec_init(H2O_STRLIT("ok")));
+}
+
+typedef struct waiter {
+    h2o_timeout_entry_t timer;
+    h2o_req_t *request;
+} waiter;
+
+static void end_wait(h2o_timeout_entry_t *timer) {
+    acknowledge(NULL, ((waiter *)timer)->request);
+}
+
+static void cancel_wait(void *timer) {
+    h2o_timeout_unlink(timer);
+}
+
+static int wait_briefly(h2o_handler_t *handler, h2o_req_t *request) {
+    (void)handler;
+    waiter *wait = h2o_mem_alloc_shared(&request->pool, sizeof *wait, cancel_wait);
+    *wait = (waiter){{.cb = end_wait}, request};
+    h2o_timeout_link(request->conn->ctx->loop, &one_millisecond, &wait->timer);
+    return 0;
+}
+
+static void add_route(h2o_hostconf_t *host, const char *path,
+                      int (*handler)(h2o_handler_t *, h2o_req_t *)) {
+    h2o_pathconf_t *route = h2o_config_register_path(host, path, 0);
+    h2o_create_handler(route, sizeof(h2o_handler_t))->on_req = handler;
+}
+
+/* h2o tries them in this order. */
+static void add_routes(h2o_hostconf_t *host) {
+    add_route(host, "/plaintext", plaintext);
+    add_route(host, "/upload", acknowledge);
+    add_route(host, "/wait", wait_briefly);
+
+    for (int i = 0; i < RESOURCES; i++) {
+        char path[32];
+        snprintf(path, sizeof path, "/api/resource%d/", i);
+        add_route(host, path, name_item);
+    }
 }
 
 static void on_connection(h2o_socket_t *listener, const char *error) {
@@ -60,6 +120,7 @@ static int open_listener(void) {
 static void *serve(void *unused) {
     h2o_context_t context;
     h2o_context_init(&context, h2o_evloop_create(), &config);
+    h2o_timeout_init(context.loop, &one_millisecond, 1);
     h2o_accept_ctx_t acceptor = {.ctx = &context, .hosts = config.hosts, .ssl_ctx = tls};
 
     h2o_socket_t *listener =
@@ -92,8 +153,12 @@ int main(int argc, char **argv) {
     config.http1.req_timeout = IDLE_TIMEOUT_MS;
     h2o_hostconf_t *host =
         h2o_config_register_host(&config, h2o_iovec_init(H2O_STRLIT("default")), UINT16_MAX);
-    h2o_pathconf_t *path = h2o_config_register_path(host, "/plaintext", 0);
-    h2o_create_handler(path, sizeof(h2o_handler_t))->on_req = plaintext;
+    const char *files = getenv("H2O_FILES");
+    if (files) {
+        h2o_file_register(h2o_config_register_path(host, "/", 0), files, NULL, NULL, 0);
+    } else {
+        add_routes(host);
+    }
 
     for (long others = strtol(argv[2], NULL, 10) - 1; others > 0; others--) {
         pthread_t thread;

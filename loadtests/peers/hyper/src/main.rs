@@ -1,9 +1,10 @@
-//! The plain-text route on hyper, with a single-threaded runtime and a listener for each thread.
+//! The benchmark routes on hyper, with a single-threaded runtime and a listener for each thread.
 //!
 //!     hyper PORT THREADS [CERTIFICATE KEY]
 
-use std::convert::Infallible;
+use std::collections::HashSet;
 use std::pin::Pin;
+use std::time::Duration;
 use std::{env, io, thread};
 
 use hyper::header::{HeaderValue, CONNECTION, CONTENT_TYPE, SERVER};
@@ -15,13 +16,32 @@ use openssl::ssl::{Ssl, SslAcceptor, SslFiletype, SslMethod};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio_openssl::SslStream;
 
-async fn respond(request: Request<Body>) -> Result<Response<Body>, Infallible> {
-    let mut response = Response::new(Body::empty());
-    if request.uri().path() == "/plaintext" {
-        *response.body_mut() = Body::from("Hello, World!");
-    } else {
-        *response.status_mut() = StatusCode::NOT_FOUND;
-    }
+thread_local! {
+    static RESOURCES: HashSet<String> = (0..100).map(|n| format!("/api/resource{n}")).collect();
+}
+
+fn name_item(path: &str) -> Option<Body> {
+    let (resource, item) = path.rsplit_once('/')?;
+    RESOURCES.with(|all| all.contains(resource)).then(|| Body::from(item.to_owned()))
+}
+
+async fn respond(mut request: Request<Body>) -> hyper::Result<Response<Body>> {
+    let body = match request.uri().path() {
+        "/plaintext" => Some(Body::from("Hello, World!")),
+        "/upload" => {
+            hyper::body::to_bytes(request.body_mut()).await?;
+            Some(Body::from("ok"))
+        }
+        "/wait" => {
+            Box::pin(tokio::time::sleep(Duration::from_millis(1))).await;
+            Some(Body::from("ok"))
+        }
+        path => name_item(path),
+    };
+
+    let status = if body.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
+    let mut response = Response::new(body.unwrap_or_default());
+    *response.status_mut() = status;
 
     let headers = response.headers_mut();
     headers.insert(SERVER, HeaderValue::from_static("hyper"));
@@ -69,7 +89,7 @@ async fn serve(port: u16, tls: Option<SslAcceptor>) -> io::Result<()> {
 }
 
 fn run(port: u16, tls: Option<SslAcceptor>) {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.and_then(|runtime| runtime.block_on(serve(port, tls))).expect("cannot serve");
 }
 

@@ -12,6 +12,7 @@ import contextlib
 import os
 import socket
 import subprocess
+import sys
 
 import pytest
 from testing.certificates import Authority
@@ -24,6 +25,13 @@ def pytest_configure(config):
     # On a loaded machine any turn can be long, and tests read the log.
     os.environ.setdefault("WEFT_LONG_TURN_MS", "60000")
     config.addinivalue_line("markers", "one_configuration: does not depend on the back end")
+    config.addinivalue_line("markers", "linux_only(what): skipped elsewhere, since it needs that")
+
+
+def pytest_runtest_setup(item):
+    marker = item.get_closest_marker("linux_only")
+    if marker and sys.platform != "linux":
+        pytest.skip(f"needs Linux's {marker.args[0]}")
 
 
 def pytest_collection_modifyitems(items):

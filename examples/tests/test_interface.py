@@ -10,6 +10,8 @@ from testing.configurations import WITH_LIBKQUEUE
 BUILT = [layer for layer in LAYERS if (BUILD / f"lib/libweft-{layer}.so").exists()]
 STRICT = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 
+pytestmark = pytest.mark.linux_only("gcc and binutils")
+
 
 def symbols(*arguments):
     result = run("nm", "--format=just-symbols", "--defined-only", *arguments)

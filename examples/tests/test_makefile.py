@@ -1,6 +1,7 @@
 """What the Makefile promises, on a copy of it with a few tiny sources."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -29,8 +30,9 @@ def write(path, text):
 
 def make(tree, *arguments):
     environment = {"PATH": os.environ["PATH"]}  # Nothing of the make that runs these tests.
+    gnu_make = shutil.which("gmake") or "make"
     return subprocess.run(
-        ["make", *arguments], cwd=tree, env=environment, capture_output=True, text=True
+        [gnu_make, *arguments], cwd=tree, env=environment, capture_output=True, text=True
     )
 
 
@@ -74,4 +76,25 @@ def test_setup_ends_before_the_other_goals_look_for_their_dependencies(tree):
 
     assert make(tree, "-j8", "PKG_CONFIG=./finder", "setup", "all").returncode == 0
     assert "libc-ares-dev" in (tree / "installed").read_text().split()
-    assert (tree / "build/lib/libweft-net.so").exists()
+    assert any((tree / "build/lib").glob("libweft-net.[sd]*"))  # .so or .dylib
+
+
+@pytest.mark.parametrize(
+    "system, command", [("Darwin", "brew install c-ares"), ("FreeBSD", "pkg install -y c-ares")]
+)
+def test_setup_installs_the_counterparts_of_debians_packages(system, command, tmp_path):
+    called = 'echo "$(basename "$0") $*" > called'
+    scripts = {"uname": f"echo {system}", "id": "echo 0", "brew": called, "pkg": called}
+    for name, script in scripts.items():
+        write(tmp_path / name, f"#!/bin/sh\n{script}")
+        (tmp_path / name).chmod(0o755)
+
+    result = subprocess.run(
+        [ROOT / ".ci/install-packages", "gcc", "libc-ares-dev", "node-ws"],
+        cwd=tmp_path,
+        env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0 and "node-ws" in result.stderr
+    assert (tmp_path / "called").read_text() == command + "\n"

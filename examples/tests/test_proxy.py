@@ -104,6 +104,7 @@ def test_pieces_and_trailers_pass_as_they_come(proxy_to):
             assert read_until(client, piece) == piece
 
 
+@pytest.mark.linux_only("/proc")
 def test_a_long_body_passes_both_ways_in_little_memory(start_server):
     size = 64 << 20
     proxy = start_server("proxy", "--upstream", start_server("httpbin").url)

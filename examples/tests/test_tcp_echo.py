@@ -7,13 +7,12 @@ import signal
 import socket
 import struct
 import subprocess
-import sys
 import threading
 
 import pytest
 from testing.server import wait_until
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and prlimit")
+linux_only = pytest.mark.linux_only("/proc and prlimit")
 
 
 def receive_all(client):

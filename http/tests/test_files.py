@@ -157,6 +157,7 @@ def test_a_client_that_leaves_in_the_middle_is_not_logged(start_server, connect,
     assert server.log == ""
 
 
+@pytest.mark.linux_only("prlimit")
 def test_without_descriptors_a_file_gets_503_until_there_are_some(start_server, connect, root):
     resource = pytest.importorskip("resource")
     server = start_server("serve", root)

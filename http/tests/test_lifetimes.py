@@ -123,6 +123,7 @@ def test_a_request_that_outlasts_the_drain_is_cancelled(start_server, connect):
         client.rest()
 
 
+@pytest.mark.linux_only("prlimit")
 def test_the_server_recovers_from_a_lack_of_descriptors(start_server, connect):
     server = start_server("specimen", prefix=["prlimit", "--nofile=40:40"])
     clients = [connect(server) for _ in range(80)]
@@ -136,6 +137,7 @@ def test_the_server_recovers_from_a_lack_of_descriptors(start_server, connect):
 
 
 @pytest.mark.one_configuration
+@pytest.mark.linux_only("localedef")
 def test_the_date_is_english_and_gmt_in_any_locale(start_server, connect, tmp_path):
     subprocess.run(["localedef", "-i", "fr_FR", "-f", "ISO-8859-1", tmp_path / "fr"], check=True)
     french = {"LOCPATH": str(tmp_path), "LC_ALL": "fr", "TZ": "CET-1"}

@@ -106,6 +106,7 @@ def test_a_server_that_is_down_is_passed_over(start_lookup):
         assert "no name server" in start_lookup("--servers", down)("ipv4 old.test")
 
 
+@pytest.mark.linux_only("further loopback addresses")
 def test_a_changed_resolv_conf_is_picked_up(start_lookup, port, tmp_path):
     look_up = start_lookup()
     assert look_up("ip old.test") == "192.0.2.2"

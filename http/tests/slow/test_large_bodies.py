@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from http_clients import Curl
 
+pytestmark = pytest.mark.linux_only("/proc")
+
 MIB = 1024 * 1024
 GIB = 1024 * MIB
 

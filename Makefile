@@ -53,7 +53,6 @@ include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
 include http/tests/client_peers/rules.mk
 include .ci/windows/rules.mk .ci/bsd/rules.mk
-include .ci/windows/rules.mk
 include loadtests/tests/fleet/rules.mk
 
 .PHONY: all run run-tls clean

@@ -6,8 +6,10 @@
 
 #include <weft/memory.h>
 #include <weft/primitive.h>
+#include <weft/simulation.h>
 
 #include "cause.h"
+#include "padding.h"
 
 /* Forward secrecy and AEAD only. AES-128 leads as the cheapest where the processor helps; a client
  * that lacks the help says so by putting ChaCha20 first, and then gets it. */
@@ -134,6 +136,7 @@ wf_status wf_tls_context_begin(wf_tls_context *context, bool require_tls13, bool
     /* What is given as trusted is trusted, even if it is an intermediate or a peer's own. */
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(ssl), X509_V_FLAG_PARTIAL_CHAIN);
 
+    if (wf_is_simulated()) SSL_CTX_set_record_padding_callback(ssl, wf_tls_pad_record);
     return log_keys ? open_key_log(context) : WF_OK;
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "observe/tree.h"
+#include "task/simulated/schedule.h"
 #include "task/task.h"
 
 enum {
@@ -37,6 +38,10 @@ static void print_worker(const wf_worker *worker) {
 
 /* No exit handlers run, since other threads still use what they would tear down. */
 static _Noreturn void die(void) {
+    const wf_simulation *simulation = wf_this_worker ? wf_current_config()->simulation : NULL;
+    char replay[WF_REPLAY_BYTES];
+    if (simulation) fprintf(stderr, "replay it with %s\n", wf_replay_text(simulation, replay));
+
     fflush(stdout);
     fflush(stderr);
     _Exit(EXIT_PANIC);

@@ -1,4 +1,7 @@
-/* The threads behind offloaded work. One lock guards a pool; work runs and ends outside it. */
+/* The threads behind offloaded work. One lock guards a pool; work runs and ends outside it.
+ *
+ * In a simulation a pool starts no thread. The worker stands in for one after each batch of turns,
+ * so that work ends at the same point of every run. */
 #include "sync/thread_pool.h"
 
 #include <stdlib.h>
@@ -7,6 +10,7 @@
 
 #include "os/latch.h"
 #include "os/thread.h"
+#include "task/worker.h"
 
 struct wf_thread_pool {
     wf_executor_options options;
@@ -18,6 +22,7 @@ struct wf_thread_pool {
     size_t unfinished; /* queued or running */
     size_t queued;
     bool closed, stopping;
+    wf_chore stand_in;
     int thread_count;
     pthread_t threads[];
 };
@@ -51,14 +56,13 @@ static void run_next(wf_thread_pool *pool) {
     pthread_mutex_lock(&pool->lock);
 }
 
-static void *serve(void *argument) {
-    wf_thread_pool *pool = argument;
+static void run_queue(wf_thread_pool *pool, bool until_stopped) {
     wf_latch cancellation;
     wf_latch_init(&cancellation);
     this_cancellation = &cancellation;
 
     pthread_mutex_lock(&pool->lock);
-    while (pool->queued > 0 || !pool->stopping) {
+    while (pool->queued > 0 || (until_stopped && !pool->stopping)) {
         if (pool->queued > 0)
             run_next(pool);
         else
@@ -68,7 +72,25 @@ static void *serve(void *argument) {
 
     this_cancellation = NULL;
     wf_latch_destroy(&cancellation);
+}
+
+static void *serve(void *pool) {
+    run_queue(pool, true);
     return NULL;
+}
+
+/* Meanwhile this thread is no worker, so the work can do only what it could in a real run. */
+static void stand_in(wf_chore *chore) {
+    wf_worker *worker = wf_this_worker;
+
+    wf_list_remove(&chore->link);
+    wf_this_worker = NULL;
+    run_queue(WF_CONTAINER_OF(chore, wf_thread_pool, stand_in), false);
+    wf_this_worker = worker;
+}
+
+static bool has_stand_in(void) {
+    return wf_this_worker && wf_this_worker->runtime->schedule;
 }
 
 wf_thread_pool *wf_thread_pool_make(wf_executor_options options) {
@@ -76,7 +98,7 @@ wf_thread_pool *wf_thread_pool_make(wf_executor_options options) {
         wf_alloc_shared(sizeof *pool + (size_t)options.threads * sizeof(pthread_t));
     if (!pool) return NULL;
 
-    *pool = (wf_thread_pool){.options = options, .holders = 1};
+    *pool = (wf_thread_pool){.options = options, .holders = 1, .stand_in.run = stand_in};
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
     wf_list_init(&pool->queue);
@@ -89,6 +111,7 @@ void wf_thread_pool_hold(wf_thread_pool *pool) {
 
 void wf_thread_pool_let_go(wf_thread_pool *pool) {
     if (--pool->holders > 0) return;
+    if (wf_link_is_listed(&pool->stand_in.link)) stand_in(&pool->stand_in);
 
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
@@ -117,6 +140,11 @@ static wf_status admit(wf_thread_pool *pool) {
     if (pool->options.refuse_when_full && pool->unfinished >= room_of(pool))
         return wf_fail(WF_BUSY, "offload: the executor's queue is full, with %zu jobs",
                        pool->options.queue_capacity);
+
+    if (has_stand_in()) {
+        wf_chore_request(&pool->stand_in);
+        return WF_OK;
+    }
 
     bool one_is_idle = pool->unfinished < (size_t)pool->thread_count;
     if (one_is_idle || pool->thread_count == pool->options.threads) return WF_OK;

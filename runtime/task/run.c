@@ -18,6 +18,7 @@
 #include "task/config.h"
 #include "task/failure.h"
 #include "task/shutdown.h"
+#include "task/simulated/schedule.h"
 #include "task/spawn.h"
 
 enum {
@@ -258,10 +259,9 @@ static wf_status run(wf_runtime *runtime, const wf_task_type *type, const void *
     return status == WF_OK ? WF_OK : wf_fail(status, "%s", runtime->message);
 }
 
-wf_status wf_run_type(const wf_config *config, const wf_task_type *type, const void *frame) {
-    if (wf_this_worker) wf_panic("a task cannot start a run: use a scope");
-
-    wf_runtime runtime = {.config = config ? *config : (wf_config){0}};
+static wf_status run_with(wf_config config, wf_schedule *schedule, const wf_task_type *type,
+                          const void *frame) {
+    wf_runtime runtime = {.config = config, .schedule = schedule};
     wf_status status = wf_config_resolve(&runtime.config);
     if (status != WF_OK) return status;
 
@@ -280,6 +280,20 @@ wf_status wf_run_type(const wf_config *config, const wf_task_type *type, const v
     pthread_cond_destroy(&runtime.changed);
     pthread_mutex_destroy(&runtime.lock);
     return status;
+}
+
+wf_status wf_run_type(const wf_config *config, const wf_task_type *type, const void *frame) {
+    if (wf_this_worker) wf_panic("a task cannot start a run: use a scope");
+
+    wf_config chosen = config ? *config : (wf_config){0};
+    if (!chosen.simulation) return run_with(chosen, NULL, type, frame);
+
+    wf_schedule schedule;
+    wf_status status = wf_schedule_open(&schedule, chosen.simulation);
+    if (status != WF_OK) return status;
+
+    chosen.simulation = &schedule.settings;
+    return wf_schedule_close(&schedule, run_with(chosen, &schedule, type, frame));
 }
 
 int wf_main_type(const wf_config *config, const wf_task_type *type, const void *frame) {

@@ -2,13 +2,11 @@
 #include "task/worker.h"
 
 #include "observe/panic.h"
+#include "task/simulated/schedule.h"
 #include "task/task.h"
 #include "task/visit.h"
 
 enum {
-    /* Waits that one turn may pass without suspending. */
-    TURN_BUDGET = 128,
-
     EVENTS_PER_POLL = 256,
     MOST_TURNS_PER_BATCH = 1024,
 
@@ -49,6 +47,10 @@ static void run_chores(wf_worker *worker) {
 /* Runs every task that is runnable now, and then those that they wake, up to `quota` turns. */
 static void run_batch(wf_worker *worker, int quota) {
     if (!worker->queue_front) return;
+    if (WF_UNLIKELY(worker->runtime->schedule)) {
+        wf_schedule_run_batch(worker, quota);
+        return;
+    }
 
     wf_task_node **last = worker->queue_back;
     int turns = 0;
@@ -58,7 +60,7 @@ static void run_batch(wf_worker *worker, int quota) {
         worker->queue_front = task->queued_next;
         if (!worker->queue_front) worker->queue_back = &worker->queue_front;
 
-        worker->budget = TURN_BUDGET;
+        worker->budget = WF_TURN_BUDGET;
         wf_task_run(worker, task);
         if (WF_UNLIKELY(!wf_list_is_empty(&worker->unpublished))) wf_visit_publish(worker);
     }

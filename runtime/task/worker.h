@@ -18,6 +18,11 @@
 #include "task/mailbox.h"
 #include "task/timer.h"
 
+/* Waits that one turn may pass without suspending. */
+enum {
+    WF_TURN_BUDGET = 128
+};
+
 typedef struct wf_runtime wf_runtime;
 typedef struct wf_task_node wf_task_node;
 
@@ -75,6 +80,7 @@ struct wf_runtime {
     wf_worker *hub;
 
     struct wf_thread_pool *blocking_pool;
+    struct wf_schedule *schedule; /* NULL unless the run is simulated */
 
     wf_watchdog watchdog;
 

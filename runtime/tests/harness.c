@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include <weft/log.h>
+#include <weft/simulation.h>
 
 static _Atomic int failures;
 
@@ -42,6 +43,10 @@ WF_PRINTF(4) static bool check(bool holds, const char *file, int line, const cha
     va_end(arguments);
 
     fprintf(stderr, "%s:%d: %s\n", file, line, text);
+    if (wf_worker_count() > 0 && wf_current_config()->simulation) {
+        fprintf(stderr, "  with WEFT_SEED=%llu\n",
+                (unsigned long long)wf_current_config()->simulation->seed);
+    }
     failures++;
     return false;
 }

@@ -31,6 +31,7 @@
 #include <weft/socket.h>
 #include <weft/stream.h>
 #include <weft/supervision.h>
+#include <weft/sweep.h>
 #include <weft/task.h>
 #include <weft/task_dump.h>
 #include <weft/transport.h>

@@ -2,9 +2,10 @@
  *
  *     wf_run(&(wf_config){.simulation = &(wf_simulation){.seed = 1}}, my_test);
  *
- * A simulation has one worker. Its clock stands still while any task can run or a blocking job is
- * awaited, and then jumps to the next thing that will happen. If nothing will, that is a deadlock.
- * Every chance comes from the seed, so the same seed gives the same run.
+ * A simulation has one worker, which runs blocking jobs too, between turns. Its clock stands still
+ * while any task can run, and then jumps to the next thing that will happen. If nothing will, that
+ * is a deadlock. Every chance comes from the seed, so the same seed gives the same run. A run that
+ * fails or panics prints its seed. sweep.h tries many runs.
  *
  * The network's hosts have names, and a host exists from the first time that it is named. Each has
  * an IPv4 and an IPv6 address, and its own loopback, ports and Unix paths. Outside a simulation the
@@ -12,14 +13,32 @@
 #ifndef WF_SIMULATION_H
 #define WF_SIMULATION_H
 
+#include <stdio.h>
+
 #include <weft/address.h>
 #include <weft/clock.h>
 
 WF_PUBLIC_BEGIN
 
+typedef struct wf_simulation_report {
+    uint64_t seed;
+    uint64_t turns;
+    uint64_t trace_hash; /* of when each turn came, to which task, and at which line */
+    bool was_disturbed;  /* the run lasted until `cancel_at` or `fail_allocation_at` */
+} wf_simulation_report;
+
 /* The zero value is the default. */
 typedef struct wf_simulation {
+    /* WEFT_SEED overrides it. */
     uint64_t seed;
+
+    /* Has the seed choose which runnable task goes next, and how soon a turn or a batch of them
+     * ends. By default turns come in the order that a real worker gives them. */
+    bool shuffles_turns;
+
+    /* The tasks of the first turns, as paths (see wf_task_path()) between spaces: "/ /2 /1 /2/1",
+     * where "/" is main. A path that is not runnable cancels main, and the run gives WF_INVALID. */
+    const char *script;
 
     /* How long a packet travels one way: between these two. With both zero, 1 to 2 ms. */
     wf_duration least_latency;
@@ -33,6 +52,17 @@ typedef struct wf_simulation {
 
     /* One datagram in this many is lost. By default none is, but they may overtake each other. */
     unsigned lose_one_in;
+
+    /* The disturbances that sweeps make: a cancellation after this many turns, with every wait
+     * ending a turn; and the failure of this allocation, counting from 1. By default neither. */
+    uint64_t cancel_at;
+    uint64_t fail_allocation_at;
+
+    /* If not NULL, gets a line for each turn. WEFT_TRACE=1 makes it standard error. */
+    FILE *trace;
+
+    /* If not NULL, is filled in when the run ends. */
+    wf_simulation_report *report;
 } wf_simulation;
 
 /* Whether this thread runs a simulation. */

@@ -4,6 +4,7 @@
 #include <weft/http_reply.h>
 #include <weft/http_route.h>
 #include <weft/log.h>
+#include <weft/worker.h>
 
 #include "client/url.h"
 #include "handlers/proxy_fields.h"
@@ -44,8 +45,13 @@ wf_status wf_proxy_check(const wf_proxy_options *options) {
 
 /* Each worker keeps the turns, apart for each set of options unless their addresses collide. */
 static size_t next_turn(const wf_proxy_options *options) {
-    static _Thread_local size_t turns[61];
-    return turns[(uintptr_t)options / sizeof *options % WF_COUNT_OF(turns)]++;
+    enum {
+        COUNTERS = 61
+    };
+    static wf_worker_slot slot = {.size = COUNTERS * sizeof(size_t)};
+
+    size_t *turns = wf_worker_local(&slot);
+    return turns ? turns[(uintptr_t)options / sizeof *options % COUNTERS]++ : 0;
 }
 
 static const char *target_at(wf_request *request, const char *upstream) {

@@ -111,7 +111,8 @@ static wf_status enable_sessions(server_context *server) {
     SSL_CTX_set_timeout(ssl, (long)(server->options.session_lifetime / WF_SECONDS(1)));
     SSL_CTX_set_num_tickets(ssl, 1);
     SSL_CTX_set_tlsext_ticket_key_evp_cb(ssl, use_ticket_key);
-    SSL_CTX_set_session_ticket_cb(ssl, wf_is_simulated() ? wf_tls_pad_ticket : NULL, judge_ticket, NULL);
+    SSL_CTX_set_session_ticket_cb(ssl, wf_is_simulated() ? wf_tls_pad_ticket : NULL, judge_ticket,
+                                  NULL);
     SSL_CTX_set_client_hello_cb(ssl, confine_session, server);
     SSL_CTX_set_tlsext_servername_callback(ssl, acknowledge_name);
     return WF_OK;

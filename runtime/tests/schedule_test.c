@@ -25,7 +25,7 @@ WF_TASK(three_speak, {}) {
 }
 WF_END;
 
-#define SIMULATE(name, ...)                                                                 \
+#define SIMULATE(name, ...)                                                               \
     run_task_with((wf_config){.simulation = &(wf_simulation){__VA_ARGS__}}, &name##_task, \
                   WF_FRAME(name))
 
@@ -118,7 +118,8 @@ static void test_a_trace_has_a_line_for_each_turn(void **state) {
     assert_true(fread(text, 1, sizeof text - 1, trace) > 0);
     fclose(trace);
 
-    assert_non_null(strstr(text, "0.000000000 / nap starts\n1.500000000 / nap wakes from sleep at"));
+    assert_non_null(
+        strstr(text, "0.000000000 / nap starts\n1.500000000 / nap wakes from sleep at"));
     assert_int_equal(report.turns, 2);
 }
 
@@ -195,7 +196,8 @@ static void test_a_sweep_finds_the_one_wait_at_which_a_cancellation_leaks(void *
 
     assert_int_equal(wf_sweep_cancellations(NULL, careless, .is_mended = true), WF_OK);
     assert_int_equal(wf_sweep_cancellations(NULL, careless), WF_FAILED);
-    assert_non_null(strstr(wf_message(WF_FAILED), "careless with WEFT_SEED=0 WEFT_POINT=3: leaked"));
+    assert_non_null(
+        strstr(wf_message(WF_FAILED), "careless with WEFT_SEED=0 WEFT_POINT=3: leaked"));
 
     wf_simulation_report report;
     putenv(replay);

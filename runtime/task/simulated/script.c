@@ -44,9 +44,9 @@ bool wf_script_is_playing(const wf_script *script) {
 
 static void fail(wf_script *script, const wf_task_node *queue) {
     size_t room = sizeof script->failure;
-    size_t used = (size_t)snprintf(script->failure, room,
-                                   "step %zu of the script: %.*s is not runnable, only",
-                                   script->steps_taken + 1, word_length(script->rest), script->rest);
+    size_t used = (size_t)snprintf(
+        script->failure, room, "step %zu of the script: %.*s is not runnable, only",
+        script->steps_taken + 1, word_length(script->rest), script->rest);
 
     char path[WF_PATH_TEXT_BYTES];
     for (; queue && used < room; queue = queue->queued_next) {

@@ -1,4 +1,5 @@
-/* Runs a scenario many times, each with another seed or a later disturbance, and judges the runs. */
+/* Runs a scenario many times, each with another seed or a later disturbance, and judges the runs.
+ */
 #include <weft/log.h>
 #include <weft/run.h>
 #include <weft/sweep.h>

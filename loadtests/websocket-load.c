@@ -1,10 +1,10 @@
 /* Loads a WebSocket server, and checks every message that comes back.
  *
- *     websocket-load echo|broadcast URL CONNECTIONS SECONDS
+ *     websocket-load echo|broadcast URL CONNECTIONS DEPTH SECONDS
  *
- * For an echo each connection keeps one message in flight. For a broadcast, to a room of the chat
- * example, one says a line and all must hear it before the next. It prints a line once it has
- * connected and warmed up, and at the end the number of messages received since. */
+ * For an echo each connection keeps DEPTH messages in flight. For a broadcast, to a room of the
+ * chat example, one connection keeps that many lines ahead of what the room has heard. It prints a
+ * line once it has connected and warmed up, and at the end the number of messages since. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@
 typedef struct workload {
     const char *url;
     bool is_broadcast;
-    long connections;
+    long connections, depth;
     wf_duration duration;
     wf_websocket speaker;
     long received;
@@ -49,6 +49,15 @@ WF_TASK(listen_and_answer, {
 }
 WF_END;
 
+WF_TASK(fill_pipeline, {
+    const workload *load;
+    long count;
+}) {
+    while (self->count++ < self->load->depth)
+        WF_TRY(say_line(self->load->speaker));
+}
+WF_END;
+
 static void report(long count) {
     printf("%ld\n", count);
     (void)fflush(stdout);
@@ -62,9 +71,9 @@ WF_TASK(generate, {
         WF_TRY(
             wf_websocket_connect(WF_DEFAULT_CLIENT, self->load->url, NULL, &self->load->speaker));
         wf_spawn(listen_and_answer, .load = self->load, .socket = self->load->speaker);
-        if (!self->load->is_broadcast) WF_TRY(say_line(self->load->speaker));
+        if (!self->load->is_broadcast) WF_TRY(wf_call(fill_pipeline, .load = self->load));
     }
-    if (self->load->is_broadcast) WF_TRY(say_line(self->load->speaker));
+    if (self->load->is_broadcast) WF_TRY(wf_call(fill_pipeline, .load = self->load));
 
     WF_TRY(wf_sleep(WARM_UP));
     self->count = self->load->received;
@@ -85,14 +94,15 @@ WF_TASK(generate_in_scope, { workload *load; }) {
 WF_END;
 
 int main(int argc, char **argv) {
-    if (argc != 5) {
-        (void)fputs("usage: websocket-load echo|broadcast URL CONNECTIONS SECONDS\n", stderr);
+    if (argc != 6) {
+        (void)fputs("usage: websocket-load echo|broadcast URL CONNECTIONS DEPTH SECONDS\n", stderr);
         return 2;
     }
 
     workload load = {.url = argv[2],
                      .is_broadcast = strcmp(argv[1], "broadcast") == 0,
                      .connections = strtol(argv[3], NULL, 10),
-                     .duration = WF_SECONDS(strtod(argv[4], NULL))};
+                     .depth = strtol(argv[4], NULL, 10),
+                     .duration = WF_SECONDS(strtod(argv[5], NULL))};
     return wf_main(&(wf_config){.workers = 1}, generate_in_scope, .load = &load);
 }

@@ -15,7 +15,9 @@ def node(launch: Launch) -> Command:
     return Command(["node", PEERS / "ws.js", str(launch.port)], {"NODE_PATH": "/usr/share/nodejs"})
 
 
-def under(mode: str, example: str, path: str, connections: int) -> Callable[[str, Options], Sample]:
+def under(
+    mode: str, example: str, path: str, connections: int, depth: int = 1
+) -> Callable[[str, Options], Sample]:
     launchers = {
         "node-ws": node,
         "weft": weft(example),
@@ -25,7 +27,7 @@ def under(mode: str, example: str, path: str, connections: int) -> Callable[[str
     def measure(name: str, options: Options) -> Sample:
         with running(launchers[name], SERVER_CORE, options.build) as server:
             url = f"ws://127.0.0.1:{server.port}{path}"
-            arguments = [mode, url, str(connections), str(options.seconds)]
+            arguments = [mode, url, str(connections), str(depth), str(options.seconds)]
             command = pinned(OTHER_CORE, [options.build / "bin/websocket-load", *arguments])
 
             with Popen(command, stdout=PIPE, stderr=STDOUT) as load:
@@ -60,6 +62,13 @@ ROWS = [
         "WebSocket broadcast to 1,000, one line at a time",
         SERVERS,
         under("broadcast", "chat", "/rooms/bench", 1000),
+        targets=[Target(CPU, 0.5, ["node-ws"])],
+    ),
+    Row(
+        "ws-busy-room",
+        "WebSocket broadcast to 1,000, 16 lines in flight",
+        SERVERS,
+        under("broadcast", "chat", "/rooms/bench", 1000, depth=16),
         targets=[Target(CPU, 0.5, ["node-ws"])],
     ),
 ]

@@ -5,6 +5,8 @@
 
 #include "client/dial.h"
 #include "client/h1_transfer.h"
+#include "client/h2_connection.h"
+#include "message/condition.h"
 #include "message/syntax.h"
 
 /* So that a client that visits many servers does not keep connections to them all. */
@@ -72,6 +74,7 @@ static wf_origin *open_origin(wf_client_branch *branch, const wf_url *url) {
                           .port = url->port,
                           .host = {origin->host_text, url->host.size}};
     wf_list_init(&origin->shared);
+    wf_list_init(&origin->waiters);
     memcpy(origin->host_text, url->host.data, url->host.size);
     origin->host_text[url->host.size] = '\0';
 
@@ -113,42 +116,120 @@ void wf_origin_release(wf_origin *origin) {
 
 /* ---- Connections ---- */
 
-/* WF_WOULD_BLOCK if none has room. */
-static wf_status join_shared(wf_origin *origin, wf_transfer *transfer) {
-    WF_LIST_EACH (link, &origin->shared) {
-        wf_shared_connection *connection = WF_CONTAINER_OF(link, wf_shared_connection, link);
-        wf_status status = connection->begin(connection, transfer);
-        if (status != WF_WOULD_BLOCK) return status;
-    }
-    return WF_WOULD_BLOCK;
-}
-
-WF_TASK(find_connection, {
+typedef struct search {
     wf_origin *origin;
     wf_transfer *transfer;
     bool fresh;
+    wf_time began;
+} search;
+
+static bool needs_http2(const wf_transfer *transfer) {
+    return transfer->options->versions == WF_CLIENT_HTTP2_ONLY && !transfer->request.upgrade;
+}
+
+static bool may_share(const wf_transfer *transfer) {
+    bool negotiates =
+        transfer->options->versions == WF_CLIENT_NEGOTIATES && !transfer->request.upgrade;
+    return needs_http2(transfer) || (negotiates && transfer->request.secure);
+}
+
+/* WF_PENDING if none has room. */
+static wf_status join_shared(const void *subject) {
+    const search *wanted = subject;
+
+    WF_LIST_EACH (link, &wanted->origin->shared) {
+        wf_shared_connection *connection = WF_CONTAINER_OF(link, wf_shared_connection, link);
+        if (wanted->fresh && connection->opened < wanted->began) continue;
+
+        wf_status status = connection->begin(connection, wanted->transfer);
+        if (status != WF_WOULD_BLOCK) return status;
+    }
+    return WF_PENDING;
+}
+
+/* WF_WOULD_BLOCK if none has room, and none is worth waiting for. */
+static wf_status join_shared_soon(const void *subject) {
+    const wf_origin *origin = ((const search *)subject)->origin;
+    wf_status status = join_shared(subject);
+    if (status != WF_PENDING) return status;
+
+    return origin->dialling > 0 && !origin->dials_apart ? WF_PENDING : WF_WOULD_BLOCK;
+}
+
+static void end_dialling(void *pointer) {
+    wf_origin *origin = pointer;
+    origin->dialling--;
+    wf_waiters_wake(&origin->waiters);
+}
+
+static const char *protocols_for(const wf_transfer *transfer) {
+    if (needs_http2(transfer)) return "h2";
+    return may_share(transfer) ? "h2,http/1.1" : "http/1.1";
+}
+
+static bool speaks_http2(const wf_transfer *transfer, wf_stream connection) {
+    wf_tls_info tls;
+    if (!wf_tls_describe(connection, &tls)) return needs_http2(transfer);
+    return wf_same_bytes(tls.alpn, WF_LITERAL("h2"));
+}
+
+static wf_status begin_on_new(const search *wanted, wf_loan place, wf_stream connection) {
+    wf_transfer *transfer = wanted->transfer;
+    bool is_shared = speaks_http2(transfer, connection);
+    if (may_share(transfer)) wanted->origin->dials_apart = !is_shared;
+
+    if (is_shared) return wf_h2_connection_start(wanted->origin, place, connection, transfer);
+    if (needs_http2(transfer))
+        return wf_fail(WF_UNSUPPORTED, "the server did not agree to speak HTTP/2");
+
+    wf_status status = wf_loan_fill(place, connection);
+    return status == WF_OK ? wf_h1_transfer_begin(transfer, place) : status;
+}
+
+/* Finds a connection, or a place for one. A shared one may come to have room during the wait. */
+static wf_op await_place(search *wanted, wf_loan *loan) {
+    wf_origin *origin = wanted->origin;
+    if (!may_share(wanted->transfer)) return wf_pool_acquire(origin->exclusive, loan);
+
+    return wf_first(NULL, wf_await_condition(&origin->waiters, join_shared, wanted),
+                    wf_pool_acquire(origin->exclusive, loan));
+}
+
+WF_TASK(find_connection, {
+    search wanted;
+    wf_origin *origin;
+    wf_transfer *transfer;
     wf_loan loan;
     wf_stream connection;
+    wf_status status;
 }) {
-    if (!self->fresh && !self->transfer->request.upgrade) {
-        wf_status status = join_shared(self->origin, self->transfer);
-        if (status != WF_WOULD_BLOCK) WF_RETURN(status);
+    if (may_share(self->transfer)) {
+        WF_AWAIT(self->status,
+                 wf_await_condition(&self->origin->waiters, join_shared_soon, &self->wanted));
+        if (self->status != WF_WOULD_BLOCK) WF_RETURN(self->status);
+
+        self->origin->dialling++;
+        WF_TRY(wf_own(self->origin, end_dialling, NULL));
     }
 
-    WF_TRY(wf_pool_acquire(self->origin->exclusive, &self->loan));
+    WF_TRY(await_place(&self->wanted, &self->loan));
+    if (self->transfer->kind) WF_RETURN(WF_OK);
 
-    if (self->fresh || !wf_loan_item(self->loan).node) {
-        wf_resource_abort(wf_loan_item(self->loan));
-        WF_TRY(wf_dial_origin(self->origin, "http/1.1", &self->connection));
-        WF_TRY(wf_loan_fill(self->loan, self->connection));
+    if (wf_loan_item(self->loan).node && !self->wanted.fresh && !needs_http2(self->transfer)) {
+        WF_RETURN(wf_h1_transfer_begin(self->transfer, self->loan));
     }
-    WF_RETURN(wf_h1_transfer_begin(self->transfer, self->loan));
+
+    wf_resource_abort(wf_loan_item(self->loan));
+    WF_AWAIT(self->status,
+             wf_dial_origin(self->origin, protocols_for(self->transfer), &self->connection));
+    if (self->status == WF_OK) WF_RETURN(begin_on_new(&self->wanted, self->loan, self->connection));
+
+    self->origin->dials_apart = true;
+    WF_RETURN(self->status);
 }
 WF_END;
 
 wf_op wf_origin_begin(wf_origin *origin, wf_transfer *transfer, bool fresh) {
-    if (transfer->options->versions == WF_CLIENT_HTTP2_ONLY && !transfer->request.upgrade) {
-        return wf_always(wf_fail(WF_UNSUPPORTED, "this client does not speak HTTP/2"));
-    }
-    return wf_call(find_connection, .origin = origin, .transfer = transfer, .fresh = fresh);
+    return wf_call(find_connection, .wanted = {origin, transfer, fresh, wf_recent()},
+                   .origin = origin, .transfer = transfer);
 }

@@ -19,6 +19,14 @@ typedef struct wf_origin {
     /* Of wf_shared_connection. They are tried first. */
     wf_link shared;
 
+    /* While a connection is being made that may turn out to be shared, other calls wait for it.
+     * Not if the latest attempt failed, or came to HTTP/1.1: they would wait one by one. */
+    size_t dialling;
+    bool dials_apart;
+
+    /* Woken when such an attempt ends, and when a shared connection has room or leaves. */
+    wf_link waiters;
+
     bool secure;
     uint16_t port;
     wf_bytes host;
@@ -32,7 +40,8 @@ void wf_origin_release(wf_origin *origin);
 /* Closes the idle connections of every origin, and the others as they become idle. */
 void wf_origins_close(wf_client_branch *branch);
 
-/* Finds or makes a connection, and begins `transfer` on it. With `fresh`, it makes one. */
+/* Finds or makes a connection, and begins `transfer` on it. With `fresh`, the connection is one
+ * that was not open before. */
 WF_MUST_USE wf_op wf_origin_begin(wf_origin *origin, wf_transfer *transfer, bool fresh);
 
 #endif

@@ -81,6 +81,7 @@ struct wf_transfer {
  * keeps it in its origin's list (client/pool.h) for as long as it takes new ones. */
 typedef struct wf_shared_connection {
     wf_link link;
+    wf_time opened;
 
     /* Sets the transfer's `kind` and `engine`. WF_WOULD_BLOCK if it carries all that it may. */
     wf_status (*begin)(struct wf_shared_connection *connection, wf_transfer *transfer);

@@ -228,10 +228,8 @@ void wf_h2_end_section(wf_h2_session *session, bool ends_stream) {
                     stream->refusal_reason);
     } else if (stream->has_head) {
         stream->trailers = fields;
-    } else if (stream->head.status / 100 == 1) {
-        /* Interim heads count towards the limit of the final one, which bounds their number. */
-        stream->was_invited |= stream->head.status == 100;
-    } else {
+    } else if (stream->head.status / 100 != 1) {
+        /* An interim head is skipped. It counts towards the size of the final one. */
         stream->has_head = true;
         stream->head.fields = fields;
         stream->section_size = 0;

@@ -101,11 +101,24 @@ void wf_h2_count_reset(wf_h2_session *session) {
     leave_with(session, NGHTTP2_ENHANCE_YOUR_CALM);
 }
 
-static void note_goaway(wf_h2_session *session, const char *sender, const nghttp2_goaway *goaway) {
+static void note_goaway_received(wf_h2_session *session, const nghttp2_goaway *goaway) {
+    if (!session->is_server) session->farewell = WF_H2_LEAVING;
     if (goaway->error_code == NGHTTP2_NO_ERROR || *session->cause) return;
 
-    (void)snprintf(session->cause, sizeof session->cause, "%s ended the connection with %s", sender,
+    (void)snprintf(session->cause, sizeof session->cause, "the peer ended the connection with %s",
                    nghttp2_http2_strerror(goaway->error_code));
+}
+
+static void note_goaway_sent(wf_h2_session *session, const nghttp2_goaway *goaway) {
+    /* Not any sooner, since a PING overtakes the other frames in the queue. */
+    if (session->farewell == WF_H2_GAVE_NOTICE) wf_h2_ping(session, 0);
+    if (goaway->error_code == NGHTTP2_NO_ERROR || *session->cause) return;
+
+    const char *reason = goaway->opaque_data ? (const char *)goaway->opaque_data : "no details";
+    (void)snprintf(session->cause, sizeof session->cause,
+                   "the peer sent what is not valid HTTP/2 (%s: %.*s)",
+                   nghttp2_http2_strerror(goaway->error_code),
+                   (int)(goaway->opaque_data ? goaway->opaque_data_len : strlen(reason)), reason);
 }
 
 static void write_goaway(wf_h2_session *session) {
@@ -146,8 +159,7 @@ static int on_frame_received(nghttp2_session *library, const nghttp2_frame *fram
     } else if (frame->hd.type == NGHTTP2_PING && (frame->hd.flags & NGHTTP2_FLAG_ACK)) {
         end_round_trip(session, &frame->ping);
     } else if (frame->hd.type == NGHTTP2_GOAWAY) {
-        note_goaway(session, "the peer", &frame->goaway);
-        if (!session->is_server) session->farewell = WF_H2_LEAVING;
+        note_goaway_received(session, &frame->goaway);
     }
     return wf_h2_callback_result(session);
 }
@@ -159,10 +171,7 @@ static int on_frame_sent(nghttp2_session *library, const nghttp2_frame *frame, v
         wf_h2_note_sent(nghttp2_session_get_stream_user_data(library, frame->hd.stream_id),
                         frame->hd.flags & NGHTTP2_FLAG_END_STREAM);
     } else if (frame->hd.type == NGHTTP2_GOAWAY) {
-        note_goaway(session, "Weft", &frame->goaway);
-
-        /* Not any sooner, since a PING overtakes the other frames in the queue. */
-        if (session->farewell == WF_H2_GAVE_NOTICE) wf_h2_ping(session, 0);
+        note_goaway_sent(session, &frame->goaway);
     }
     return wf_h2_callback_result(session);
 }

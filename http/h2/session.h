@@ -45,7 +45,7 @@ typedef struct wf_h2_session {
     /* For the owner to read. */
     wf_h2_farewell farewell;
     wf_status failure;
-    char cause[112];       /* of `failure`, or of the GOAWAY that will lead to it */
+    char cause[160];       /* of `failure`, or of the GOAWAY that will lead to it */
     const char *violation; /* the limit that the peer went past, if it did */
     size_t stream_count;   /* those that are open */
     wf_time last_closed;   /* when a stream last closed, or the session opened */
@@ -104,6 +104,9 @@ void wf_h2_give_notice(wf_h2_session *session);
 /* Sends a GOAWAY that names the last stream. The session is over once those up to it are. */
 void wf_h2_leave(wf_h2_session *session);
 
+/* Times a round trip on behalf of a stream, or with 0 of the session. */
+void wf_h2_ping(wf_h2_session *session, int32_t stream_id);
+
 static inline void wf_h2_stir(wf_h2_session *session) {
     session->stirred = true;
     if (!wf_list_is_empty(&session->waiters)) wf_waiters_wake(&session->waiters);
@@ -116,9 +119,6 @@ void wf_h2_check(wf_h2_session *session, int result);
 
 /* Writes to the sink. False if that failed the session. */
 bool wf_h2_emit(wf_h2_session *session, wf_bytes data);
-
-/* Times a round trip on behalf of a stream, or with 0 of the session. */
-void wf_h2_ping(wf_h2_session *session, int32_t stream_id);
 
 /* Counts a request that cost the server some work, and ended before its reply began. */
 void wf_h2_count_reset(wf_h2_session *session);

@@ -51,7 +51,7 @@ static void fail(wf_h2_stream *stream, wf_status failure, const char *cause) {
 
 wf_status wf_h2_report(const wf_h2_stream *stream) {
     if (stream->failure == WF_OK) return WF_OK;
-    return wf_fail(stream->failure, "HTTP/2 stream %d: %s", (int)stream->id, stream->cause);
+    return wf_fail(stream->failure, "%s", stream->cause);
 }
 
 void wf_h2_close_stream(wf_h2_stream *stream, wf_status failure, const char *cause) {
@@ -88,7 +88,8 @@ static int on_stream_closed(nghttp2_session *library, int32_t id, uint32_t error
     if (session->is_server && !stream->head_sent) wf_h2_count_reset(session);
 
     char cause[64];
-    (void)snprintf(cause, sizeof cause, "it was reset with %s", nghttp2_http2_strerror(error));
+    (void)snprintf(cause, sizeof cause, "the stream was reset with %s",
+                   nghttp2_http2_strerror(error));
     bool refused = error == NGHTTP2_REFUSED_STREAM && !stream->has_head;
     wf_h2_close_stream(stream, refused ? WF_REFUSED : WF_RESET, cause);
     return wf_h2_callback_result(session);
@@ -183,10 +184,8 @@ void wf_h2_release(wf_h2_stream *stream) {
     if (!stream->session) {
         free_stream(stream);
     } else if (!stream->session->is_server) {
-        wf_h2_reset(stream, NGHTTP2_CANCEL, WF_CLOSED, "it was cancelled");
-
-        /* What the owner lent may be gone before the reset is sent. */
-        wf_h2_queue_clear(&stream->output);
+        bool is_whole = stream->input_ended && stream->output_ended;
+        if (!is_whole) wf_h2_reset(stream, NGHTTP2_CANCEL, WF_CLOSED, "it was cancelled");
     } else if (!stream->output_ended) {
         wf_h2_reset(stream, NGHTTP2_INTERNAL_ERROR, WF_CLOSED, "the reply was cut short");
     } else {

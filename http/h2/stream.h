@@ -18,7 +18,6 @@ typedef struct wf_h2_stream {
     /* For the owner to read. The strings last until the release. */
     bool has_head;
     bool input_ended; /* the peer's message has arrived whole, though it may not have been read */
-    bool was_invited; /* "100 Continue" has arrived */
     wf_head head;
     wf_fields trailers;
 
@@ -69,8 +68,9 @@ wf_status wf_h2_respond(wf_h2_stream *stream, int status, const wf_h2_message *m
 
 /* ---- A client's ---- */
 
-/* Whether the server allows another stream now. */
-bool wf_h2_can_request(const wf_h2_session *session);
+/* Whether it is open for new streams; and how many more the server allows now. */
+bool wf_h2_takes_requests(const wf_h2_session *session);
+size_t wf_h2_vacancies(const wf_h2_session *session);
 
 /* Opens a stream, with the method, the target and the host of `head`. */
 wf_status wf_h2_request(wf_h2_session *session, bool secure, const wf_head *head,
@@ -92,8 +92,8 @@ wf_status wf_h2_write_borrowed(wf_h2_stream *stream, wf_bytes data, void (*relea
 /* Ends the body with `last`, which may be empty, and `trailers`. Both are copied. */
 wf_status wf_h2_finish(wf_h2_stream *stream, wf_bytes last, wf_fields trailers);
 
-/* Gives the stream up. It is reset if its message is not whole, or if it is a client's and is still
- * open. A server's reply goes out first, and only then is the client told to stop sending. */
+/* Gives the stream up. It is reset if its message is not whole, or if its response is not. A
+ * server's reply goes out first, and only then is the client told to stop sending. */
 void wf_h2_release(wf_h2_stream *stream);
 
 /* Tells the clients that were answered by `declining_since` to stop sending, without waiting any

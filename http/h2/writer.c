@@ -125,12 +125,17 @@ wf_status wf_h2_respond(wf_h2_stream *stream, int status, const wf_h2_message *m
 
 /* ---- Requests ---- */
 
-bool wf_h2_can_request(const wf_h2_session *session) {
-    if (session->failure != WF_OK) return false;
+bool wf_h2_takes_requests(const wf_h2_session *session) {
+    return session->failure == WF_OK && session->farewell == WF_H2_STAYING &&
+           nghttp2_session_check_request_allowed(session->library);
+}
 
-    return nghttp2_session_check_request_allowed(session->library) &&
-           session->stream_count < nghttp2_session_get_remote_settings(
-                                       session->library, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
+size_t wf_h2_vacancies(const wf_h2_session *session) {
+    if (!wf_h2_takes_requests(session)) return 0;
+
+    size_t limit = nghttp2_session_get_remote_settings(session->library,
+                                                       NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
+    return limit > session->stream_count ? limit - session->stream_count : 0;
 }
 
 static int32_t submit_request(wf_h2_stream *stream, bool secure, const wf_head *head,
@@ -174,9 +179,7 @@ wf_status wf_h2_request(wf_h2_session *session, bool secure, const wf_head *head
 /* nghttp2 takes them only once the body has gone. */
 static bool keep_trailers(wf_h2_stream *stream, wf_fields trailers) {
     wf_field_list copies = {0};
-    for (size_t i = 0; i < trailers.count; i++) {
-        if (wf_field_list_add(&copies, &stream->arena, trailers.items[i]) != WF_OK) return false;
-    }
+    if (wf_field_list_add_all(&copies, &stream->arena, trailers) != WF_OK) return false;
 
     field_block *block = make_block(stream, trailers.count);
     if (!block) return false;

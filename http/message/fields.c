@@ -107,6 +107,13 @@ wf_status wf_field_list_add(wf_field_list *list, wf_arena *arena, wf_field field
     return WF_OK;
 }
 
+wf_status wf_field_list_add_all(wf_field_list *list, wf_arena *arena, wf_fields fields) {
+    wf_status status = WF_OK;
+    for (size_t i = 0; i < fields.count && status == WF_OK; i++)
+        status = wf_field_list_add(list, arena, fields.items[i]);
+    return status;
+}
+
 void wf_field_list_remove(wf_field_list *list, wf_bytes name) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < list->count; i++) {

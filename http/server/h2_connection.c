@@ -111,6 +111,12 @@ static wf_h2_limits limits_of(const wf_http_options *options) {
                           .resets_per_second = options->http2.resets_per_second};
 }
 
+static void close_connection(void *pointer) {
+    h2_connection *connection = pointer;
+    wf_idle_timer_release(&connection->alarm);
+    wf_h2_close(&connection->pump.session);
+}
+
 static wf_status open_connection(h2_connection *connection, wf_http_service *service,
                                  wf_stream peer) {
     connection->exchanges = (wf_h2_exchanges){.service = service, .pump = &connection->pump};
@@ -119,14 +125,14 @@ static wf_status open_connection(h2_connection *connection, wf_http_service *ser
     connection->alarm_time = WF_FOREVER;
     connection->alarm.timer.fire = fire_alarm;
     wf_list_append(&service->idle, &connection->alarm.link);
-    wf_status status = wf_own(&connection->alarm, wf_idle_timer_release, NULL);
-    if (status != WF_OK) return status;
 
-    status = wf_h2_pump_open(&connection->pump, peer, true, limits_of(&service->options));
-    if (status == WF_OK && !service->options.tls.handle.node) {
+    wf_status opened = wf_h2_pump_open(&connection->pump, peer, true, limits_of(&service->options));
+    if (!service->options.tls.handle.node) {
         wf_h2_receive(&connection->pump.session, wf_string(NGHTTP2_CLIENT_MAGIC));
     }
-    return status;
+
+    wf_status owned = wf_own(connection, close_connection, NULL);
+    return opened != WF_OK ? opened : owned;
 }
 
 /* Does all that needs no wait. False once the session is over. */
@@ -148,17 +154,6 @@ static bool attend(h2_connection *connection) {
     return !wf_h2_is_over(session);
 }
 
-/* What is to become of the connection, now that the session is over. */
-static wf_status verdict_on(const h2_connection *connection) {
-    const wf_h2_session *session = &connection->pump.session;
-    if (session->failure == WF_NO_MEMORY) return WF_NO_MEMORY;
-
-    /* A GOAWAY that is still owed would have to wait for a client that is not reading. */
-    bool has_said_all = session->failure == WF_OK || session->failure == WF_PROTOCOL ||
-                        connection->pump.peer_has_finished;
-    return has_said_all && !session->owes_goaway ? WF_CLOSED : WF_RESET;
-}
-
 WF_TASK(serve_streams, {
     wf_http_service *service;
     wf_stream peer;
@@ -171,15 +166,14 @@ WF_TASK(serve_streams, {
         WF_AWAIT(self->status, wf_h2_await_work(&self->connection.pump));
     }
 
-    self->verdict = verdict_on(&self->connection);
-    wf_h2_close(&self->connection.pump.session);
-    if (self->verdict == WF_CLOSED && !self->connection.pump.peer_has_finished) {
+    self->verdict = wf_h2_pump_close(&self->connection.pump);
+    if (self->verdict == WF_OK && !self->connection.pump.peer_has_finished) {
         WF_AWAIT(self->status, wf_linger(self->peer));
     }
 
     /* A handler may have work left after its reply, or may be one that survives a reset. */
     WF_TRY(wf_children());
-    WF_RETURN(self->verdict);
+    WF_RETURN(self->verdict == WF_OK ? WF_CLOSED : self->verdict);
 }
 WF_END;
 

@@ -15,8 +15,12 @@ typedef struct h2_exchange {
     max_align_t storage[ARENA_BYTES / sizeof(max_align_t)];
 } h2_exchange;
 
+static h2_exchange *exchange_of(wf_request *request) {
+    return WF_CONTAINER_OF(request, h2_exchange, request);
+}
+
 static wf_h2_stream *stream_of(wf_request *request) {
-    return WF_CONTAINER_OF(request, h2_exchange, request)->stream;
+    return exchange_of(request)->stream;
 }
 
 /* ---- The request's body ---- */
@@ -35,7 +39,7 @@ static wf_status receive(wf_request *request, wf_bytes *piece) {
 }
 
 static wf_op receivable(wf_request *request) {
-    return wf_h2_await_input(stream_of(request));
+    return wf_h2_await_input(&exchange_of(request)->stream);
 }
 
 static wf_status send_continue(wf_request *request) {
@@ -90,7 +94,7 @@ static wf_status send_borrowed(wf_request *request, wf_bytes body, void (*releas
 }
 
 static wf_op sendable(wf_request *request) {
-    return wf_h2_await_room(stream_of(request));
+    return wf_h2_await_room(&exchange_of(request)->stream);
 }
 
 static const wf_exchange_kind h2_exchange_kind = {
@@ -136,10 +140,11 @@ WF_TASK(serve_stream, {
     wf_request *request;
     wf_status ignored;
 }) {
-    WF_AWAIT(self->ignored, wf_race(NULL, wf_request_finish(self->request),
-                                    self->request->match.endpoint->survives_reset
-                                        ? wf_never()
-                                        : wf_h2_await_failure(stream_of(self->request))));
+    WF_AWAIT(self->ignored,
+             wf_race(NULL, wf_request_finish(self->request),
+                     self->request->match.endpoint->survives_reset
+                         ? wf_never()
+                         : wf_h2_await_failure(&exchange_of(self->request)->stream)));
 }
 WF_END;
 

@@ -11,11 +11,12 @@
 #   make test-slow                  the tests that move gigabytes
 #   make test-postgres              libpq against a PostgreSQL that the test starts
 #   make test-node                  TLS against Node; docs/tls.md has more such goals
-#   make test-browser               the chat example in headless Chromium
+#   make test-browser               the chat example and HTTP/2 in headless Chromium
 #   make test-client-peers          the HTTP client against nginx and Node
 #   make check-bsd                  builds for macOS and compiles for FreeBSD, with zig
 #   make fleet                      restarts three instances behind HAProxy, under load
 #   make test-promtool              Prometheus's check of the metrics
+#   make test-nghttp2               HTTP/2 with the newest nghttp2; it needs micromamba
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long
 #   make check-windows              builds for Windows, and runs the tests under wine
 #   make bench                      Weft beside its peers (docs/performance.md)
@@ -48,7 +49,7 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include .ci/make/setup.mk
 else
 include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
-include .ci/make/checks.mk .ci/make/fuzz.mk loadtests/bench.mk
+include .ci/make/checks.mk .ci/make/fuzz.mk .ci/make/nghttp2.mk loadtests/bench.mk
 include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
 include http/tests/client_peers/rules.mk

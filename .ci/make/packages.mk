@@ -16,9 +16,10 @@ needs.test-postgres = python3-pytest postgresql libpq-dev
 needs.fleet = python3-pytest haproxy prometheus wrk
 needs.test-promtool = python3-pytest curl openssl prometheus
 needs.test-node = libcmocka-dev python3-pytest openssl nodejs
-needs.test-browser = python3-pytest python3-selenium chromium chromium-driver
-needs.test-client-peers = python3-pytest openssl nginx nodejs
+needs.test-browser = python3-pytest openssl python3-selenium chromium chromium-driver
+needs.test-client-peers = python3-pytest openssl nginx nodejs nghttp2-client
 needs.test-testssl = libcmocka-dev python3-pytest openssl testssl.sh
+needs.test-nghttp2 = $(needs.test)
 needs.test-openssl = $(needs.test-c)
 needs.check-windows = gcc-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64 cmake ninja-build \
                       dpkg-dev python3-pytest curl openssl wrk
@@ -30,7 +31,7 @@ needs.test-c = libcmocka-dev python3
 needs.test-asan = $(needs.test-c)
 needs.test-tsan = $(needs.test-c)
 needs.check-warnings = libcmocka-dev clang
-needs.bench = nodejs node-ws \
+needs.bench = nodejs node-ws nghttp2-client \
               python3 procps wrk libuv1-dev nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
               librust-hyper-dev librust-tokio-dev librust-tokio-openssl-dev openssl golang-go
 

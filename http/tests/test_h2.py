@@ -83,6 +83,19 @@ def test_http2_can_be_turned_off(start_server, connect):
     assert client.read().status == 505
 
 
+@once
+def test_every_name_offers_http2(start_server, authority):
+    names = {name: authority.issue(name, f"DNS:{name}") for name in ("one.test", "two.test")}
+    server = start_server("specimen", *names["one.test"].flags, *names["two.test"].flags)
+
+    for name, certificate in names.items():
+        for offer, choice in [(["http/1.1", "h2"], "h2"), (["http/1.1"], "http/1.1")]:
+            context = certificate.client_context()
+            context.set_alpn_protocols(offer)
+            with context.wrap_socket(server.connect(), server_hostname=name) as connection:
+                assert connection.selected_alpn_protocol() == choice
+
+
 # ---- Messages ----
 
 

@@ -140,6 +140,7 @@ static void use_tls(const char *certificate, const char *key) {
         !SSL_CTX_set_ciphersuites(tls, "TLS_AES_128_GCM_SHA256"))
         errx(1, "cannot load %s", certificate);
     SSL_CTX_set_mode(tls, SSL_MODE_RELEASE_BUFFERS);
+    h2o_ssl_register_alpn_protocols(tls, h2o_alpn_protocols);
 }
 
 int main(int argc, char **argv) {

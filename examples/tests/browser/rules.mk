@@ -1,6 +1,6 @@
-# `make test-browser`: the chat example's page in headless Chromium. It leaves a screenshot in
-# build/chat.png.
+# `make test-browser`: the chat example's page, and HTTP/2, in headless Chromium. It leaves a
+# screenshot in build/chat.png.
 
 .PHONY: test-browser
-test-browser: needs-pytest $(BUILD)/bin/chat
+test-browser: needs-pytest $(BUILD)/bin/chat $(BUILD)/bin/httpbin
 	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest examples/tests/browser $(ARGS)

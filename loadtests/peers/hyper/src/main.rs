@@ -12,7 +12,7 @@ use hyper::server::conn::Http;
 use hyper::service::service_fn;
 use hyper::{Body, Request, Response, StatusCode};
 use openssl::error::ErrorStack;
-use openssl::ssl::{Ssl, SslAcceptor, SslFiletype, SslMethod};
+use openssl::ssl::{select_next_proto, AlpnError, Ssl, SslAcceptor, SslFiletype, SslMethod};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio_openssl::SslStream;
 
@@ -59,11 +59,17 @@ fn load_tls(certificate: String, key: String) -> Result<SslAcceptor, ErrorStack>
     tls.set_ciphersuites("TLS_AES_128_GCM_SHA256")?;
     tls.set_certificate_chain_file(certificate)?;
     tls.set_private_key_file(key, SslFiletype::PEM)?;
+    tls.set_alpn_select_callback(|_, offer| {
+        select_next_proto(b"\x02h2", offer).ok_or(AlpnError::NOACK)
+    });
     Ok(tls.build())
 }
 
-async fn serve_securely(http: Http, mut peer: SslStream<TcpStream>) {
+async fn serve_securely(mut http: Http, mut peer: SslStream<TcpStream>) {
     if Pin::new(&mut peer).accept().await.is_ok() {
+        if peer.ssl().selected_alpn_protocol().is_some() {
+            http.http2_only(true);
+        }
         let _ = http.serve_connection(peer, service_fn(respond)).await;
     }
 }

@@ -4,6 +4,13 @@
 
 #include <nghttp2/nghttp2.h>
 
-nghttp2_mem wf_h2_heap(void);
+#include <weft/list.h>
+
+/* Empties `blocks`, and gives an allocator that keeps each of its blocks there. */
+nghttp2_mem wf_h2_heap_open(wf_link *blocks);
+
+/* Frees every block. This stands for nghttp2_session_del(), which in 1.52 frees a block twice
+ * if an allocation failed while a body was being scheduled. */
+void wf_h2_heap_close(wf_link *blocks);
 
 #endif

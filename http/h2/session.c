@@ -249,6 +249,7 @@ static void set_options(nghttp2_option *options, const wf_h2_limits *limits) {
 }
 
 static int make_library(wf_h2_session *session) {
+    nghttp2_mem heap = wf_h2_heap_open(&session->library_blocks);
     nghttp2_session_callbacks *callbacks = NULL;
     nghttp2_option *options = NULL;
     int result = nghttp2_session_callbacks_new(&callbacks);
@@ -258,7 +259,6 @@ static int make_library(wf_h2_session *session) {
         set_callbacks(callbacks);
         set_options(options, &session->limits);
 
-        nghttp2_mem heap = wf_h2_heap();
         nghttp2_session *made;
         result = (session->is_server ? nghttp2_session_server_new3 : nghttp2_session_client_new3)(
             &made, callbacks, session, options, &heap);
@@ -316,7 +316,7 @@ void wf_h2_close(wf_h2_session *session) {
     wf_h2_fail(session, *session->cause ? WF_PROTOCOL : WF_RESET, "the connection was closed");
     wf_h2_close_streams(session);
 
-    nghttp2_session_del(session->library);
+    wf_h2_heap_close(&session->library_blocks);
     session->library = NULL;
     session->owes_goaway = false;
 }

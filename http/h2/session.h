@@ -59,6 +59,7 @@ typedef struct wf_h2_session {
     bool stirred;
 
     nghttp2_session *library;
+    wf_link library_blocks;
     wf_h2_limits limits;
     bool is_server;
     wf_link streams, arrivals;

@@ -64,5 +64,6 @@ void wf_spawn_connection(wf_http_service *service, wf_stream peer) {
     if (!wf_admit(&service->admission, peer)) return;
 
     wf_task task = wf_spawn(connection, .service = service, .peer = peer);
-    if (wf_give(task, peer) != WF_OK && !task.handle.node) wf_admission_leave(&service->admission);
+    wf_give(task, peer);
+    if (!task.handle.node) wf_admission_leave(&service->admission);
 }

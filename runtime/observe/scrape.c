@@ -108,9 +108,9 @@ static int compare_series(const void *one, const void *other) {
     return order != 0 ? order : strcmp(left->labels, right->labels);
 }
 
-/* In memory of the running task; or NULL. */
+/* A list that ends in NULL, in memory of the running task; or NULL. */
 static const wf_series **sort_series(const wf_series_table *table) {
-    const wf_series **sorted = wf_task_alloc(table->count * sizeof(wf_series *), NULL);
+    const wf_series **sorted = wf_task_alloc((table->count + 1) * sizeof(wf_series *), NULL);
     if (!sorted) return NULL;
 
     size_t count = 0;
@@ -127,15 +127,15 @@ static wf_status write_table(const wf_series_table *table, wf_bytes *text) {
     if (!sorted) return WF_NO_MEMORY;
 
     wf_report report = {0};
-    for (size_t index = 0; index < table->count; index++) {
+    for (size_t index = 0; sorted[index]; index++) {
         const wf_metric *metric = sorted[index]->metric;
-        const wf_metric *previous = index > 0 ? sorted[index - 1]->metric : NULL;
-        if (previous && previous != metric && strcmp(previous->name, metric->name) == 0) {
+        bool is_first = index == 0 || sorted[index - 1]->metric != metric;
+        if (is_first && index > 0 && strcmp(sorted[index - 1]->metric->name, metric->name) == 0) {
             free(report.data);
             return wf_fail(WF_INVALID, "scrape the metrics: two are called %s", metric->name);
         }
 
-        if (previous != metric) write_heading(&report, metric);
+        if (is_first) write_heading(&report, metric);
         if (metric->kind == WF_HISTOGRAM) {
             write_histogram(&report, sorted[index]);
         } else {

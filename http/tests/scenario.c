@@ -50,7 +50,8 @@ WF_END;
 
 static wf_status open_client(deployment *world, size_t connections, wf_client *client) {
     wf_client_versions versions = WF_CLIENT_HTTP1_ONLY;
-    if (world->plan.prefers_http2) versions = WF_CLIENT_NEGOTIATES;
+    if (world->plan.prefers_http2)
+        versions = world->plan.is_secure ? WF_CLIENT_NEGOTIATES : WF_CLIENT_HTTP2_ONLY;
 
     return wf_client_open(&(wf_client_options){.max_connections = connections,
                                                .tls = world->tls_client,
@@ -115,7 +116,7 @@ WF_END;
 /* ---- The client ---- */
 
 static errand errand_of(deployment *world, errand_kind kind, size_t size) {
-    return (errand){kind, world->client, world->plan.is_secure, size};
+    return (errand){kind, world->client, world->plan.is_secure, world->plan.prefers_http2, size};
 }
 
 WF_TASK(try_errand, {

@@ -56,7 +56,7 @@ extern const wf_route scenario_routes[];
 typedef struct errand {
     errand_kind kind;
     wf_client client;
-    bool is_secure;
+    bool is_secure, prefers_http2;
     size_t size;
 } errand;
 

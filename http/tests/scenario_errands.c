@@ -30,6 +30,10 @@ WF_TASK(ask, {
     self->request.url = self->url;
     WF_TRY(wf_http_send(self->job->client, &self->request, self->response));
 
+    const char *version = wf_response_version(*self->response);
+    if ((strcmp(version, "HTTP/1.1") != 0) != self->job->prefers_http2)
+        WF_RETURN(wf_fail(WF_FAILED, "%s came over %s", self->path, version));
+
     int status = wf_response_status(*self->response);
     if (status != 200) {
         WF_RETURN(wf_fail(status >= 500 || status == 408 ? WF_REFUSED : WF_FAILED, "%s gave %d: %s",

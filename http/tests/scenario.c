@@ -29,7 +29,7 @@ static wf_duration draw_moment(deployment *world) {
 
 static bool is_calm(const scenario_plan *plan) {
     const wf_simulation *settings = wf_current_config()->simulation;
-    return !plan->has_storms && !plan->has_deadlines && !plan->has_shutdown &&
+    return !plan->has_storms && !plan->has_shutdown &&
            !settings->reset_one_in && !settings->fail_allocation_at && !settings->cancel_at;
 }
 
@@ -119,20 +119,30 @@ static errand errand_of(deployment *world, errand_kind kind, size_t size) {
     return (errand){kind, world->client, world->plan.is_secure, world->plan.prefers_http2, size};
 }
 
+/* One errand's deadline is no excuse for another, though they may share a connection. */
+static wf_status judge(const deployment *world, errand_kind kind, wf_duration limit,
+                       wf_status status) {
+    if (status == WF_OK) return WF_OK;
+
+    bool has_cause = !is_calm(&world->plan) || (status == WF_TIMED_OUT && limit != WF_FOREVER);
+    if (has_cause && status != WF_FAILED) return WF_OK;
+    return wf_fail(WF_FAILED, "errand %d: %s", kind, wf_message(status));
+}
+
 WF_TASK(try_errand, {
     deployment *world;
-    errand_kind kind;
+    errand job;
+    wf_duration limit;
     wf_status status;
 }) {
     WF_TRY(wf_sleep((wf_duration)draw(self->world, WF_MILLIS(15))));
 
-    WF_AWAIT(self->status,
-             wf_within(self->world->plan.has_deadlines ? draw_moment(self->world) : WF_FOREVER,
-                       errand_run(errand_of(self->world, self->kind,
-                                            draw(self->world, self->world->plan.largest_body)))));
+    self->limit = WF_FOREVER;
+    if (self->world->plan.has_deadlines && draw(self->world, 2))
+        self->limit = draw_moment(self->world) / 2;
 
-    if (self->status == WF_FAILED || (self->status != WF_OK && is_calm(&self->world->plan)))
-        WF_RETURN(wf_fail(WF_FAILED, "errand %d: %s", self->kind, wf_message(self->status)));
+    WF_AWAIT(self->status, wf_within(self->limit, errand_run(self->job)));
+    WF_RETURN(judge(self->world, self->job.kind, self->limit, self->status));
 }
 WF_END;
 
@@ -143,8 +153,10 @@ WF_TASK(run_errands, {
     if (self->is_aimed_at) wf_sweep_aim(wf_self());
 
     for (errand_kind kind = 0; kind < ERRAND_KINDS; kind++) {
-        if (self->world->plan.errands >> kind & 1)
-            wf_spawn(try_errand, .world = self->world, .kind = kind);
+        if (!(self->world->plan.errands >> kind & 1)) continue;
+
+        size_t size = (size_t)draw(self->world, self->world->plan.largest_body);
+        wf_spawn(try_errand, .world = self->world, .job = errand_of(self->world, kind, size));
     }
 }
 WF_END;
@@ -271,6 +283,21 @@ wf_status scenario_run(const wf_simulation *settings, const scenario_plan *plan)
     return wf_sweep_seeds(settings, 1, scenario, .plan = plan);
 }
 
+/* Some seeds run twice, to see that they repeat. */
+static wf_status run_seed(uint64_t seed) {
+    wf_simulation_report first, second;
+    wf_simulation settings = settings_for(seed);
+
+    settings.report = &first;
+    wf_status status = scenario_run(&settings, NULL);
+    if (status != WF_OK || seed % 11 != 0) return status;
+
+    settings.report = &second;
+    status = scenario_run(&settings, NULL);
+    if (status != WF_OK || first.trace_hash == second.trace_hash) return status;
+    return wf_fail(WF_FAILED, "WEFT_SEED=%llu gave two traces", (unsigned long long)seed);
+}
+
 wf_status scenario_sweep_seeds(uint64_t first, uint64_t count) {
     const char *replayed = getenv("WEFT_SEED");
     if (replayed && *replayed) {
@@ -279,10 +306,8 @@ wf_status scenario_sweep_seeds(uint64_t first, uint64_t count) {
     }
 
     wf_status status = WF_OK;
-    for (uint64_t seed = first; status == WF_OK && seed < first + count; seed++) {
-        wf_simulation settings = settings_for(seed);
-        status = scenario_run(&settings, NULL);
-    }
+    for (uint64_t seed = first; status == WF_OK && seed < first + count; seed++)
+        status = run_seed(seed);
     return status;
 }
 

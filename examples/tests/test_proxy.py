@@ -105,7 +105,7 @@ def test_pieces_and_trailers_pass_as_they_come(proxy_to):
 
 
 @pytest.mark.linux_only("/proc")
-def test_a_long_body_passes_both_ways_in_little_memory(start_server, configuration):
+def test_a_long_body_passes_both_ways_in_little_memory(start_server):
     size = 64 << 20
     proxy = start_server("proxy", "--upstream", start_server("httpbin").url)
 
@@ -120,10 +120,7 @@ def test_a_long_body_passes_both_ways_in_little_memory(start_server, configurati
         assert answer.read().partition(b"\r\n\r\n")[2] == bytes(size)
 
     if "-fsanitize" not in (BUILD / "flags").read_text():
-        growth, bound = peak_kib() - before, 16 * 1024
-        if growth >= bound and configuration.environment["WEFT_IO"] == "thread":
-            pytest.xfail(f"grew {growth} KiB: an IO thread receives until its worker says to pause")
-        assert growth < bound
+        assert peak_kib() - before < 6 * 1024
 
 
 def test_an_upgrade_becomes_a_tunnel(proxy_to):

@@ -16,6 +16,11 @@ static intptr_t attempt_accept(const wf_attempts *attempts, wf_laned_socket *soc
 
 static intptr_t attempt_receive(const wf_attempts *attempts, wf_laned_socket *socket,
                                 wf_batch *batch) {
+    if (socket->credit == 0) {
+        wf_lane_end(socket, WF_INBOUND, -ECANCELED, batch);
+        return -ECANCELED;
+    }
+
     wf_buffer *buffer = wf_buffer_make(WF_BUFFER_RECEIVE_CAPACITY);
     intptr_t result = -ENOMEM;
     if (buffer) {
@@ -24,8 +29,7 @@ static intptr_t attempt_receive(const wf_attempts *attempts, wf_laned_socket *so
     }
 
     if (result > 0) {
-        buffer->size = (size_t)result;
-        wf_batch_add(batch, socket, WF_IO_RECEIVE, true)->buffer = buffer;
+        wf_batch_add_received(batch, socket, buffer, (size_t)result);
         return result;
     }
 

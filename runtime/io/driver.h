@@ -24,8 +24,12 @@ typedef struct wf_io_socket {
     wf_descriptor descriptor;
 } wf_io_socket;
 
+/* A WF_IO_RECEIVE ends by itself, as if cancelled, once it has brought about this much. A cancel
+ * can come late, and a fast peer would fill memory meanwhile. To go on, submit another. */
+#define WF_IO_RECEIVE_CREDIT_BYTES (256 * 1024)
+
 typedef enum wf_io_action {
-    /* The inbound lane. The first two go on until they are cancelled or fail. */
+    /* The inbound lane. The first two go on until they are cancelled, run out of credit or fail. */
     WF_IO_ACCEPT,   /* each event has a new descriptor in `accepted` */
     WF_IO_RECEIVE,  /* each has a `buffer`; success without one, and no `more`, is the end */
     WF_IO_READABLE, /* once, level-triggered */

@@ -24,6 +24,9 @@ typedef struct wf_lane {
     bool started : 1; /* the driver has handed the command to the kernel */
 } wf_lane;
 
+/* Credit is counted coarsely, so that it fits in bytes that a socket has anyway. */
+#define WF_CREDIT_UNIT_BYTES 128
+
 /* The start of a back end's view of a socket. */
 typedef struct wf_laned_socket {
     wf_io_socket base;
@@ -33,10 +36,11 @@ typedef struct wf_laned_socket {
         const wf_buffer *buffers;
     };
     wf_lane lanes[2];
+    uint16_t credit;     /* what a WF_IO_RECEIVE may still bring, in WF_CREDIT_UNIT_BYTES */
     uint8_t last_action; /* WF_IO_CLOSE or WF_IO_FORGET, once `ending` */
-    bool ending;
-    bool abort;
-    bool queued;
+    bool ending : 1;
+    bool abort : 1;
+    bool queued : 1;
 } wf_laned_socket;
 
 /* The sockets that need a visit, oldest first. The zero value is empty. */
@@ -80,6 +84,16 @@ static inline wf_io_event *wf_batch_add(wf_batch *batch, wf_laned_socket *socket
     assert(!wf_batch_is_full(batch));
     *batch->next = (wf_io_event){.socket = &socket->base, .action = action, .more = more};
     return batch->next++;
+}
+
+/* Adds the event of `size` bytes that came into `buffer`, and charges them to the credit. */
+static inline void wf_batch_add_received(wf_batch *batch, wf_laned_socket *socket,
+                                         wf_buffer *buffer, size_t size) {
+    size_t cost = (size + WF_CREDIT_UNIT_BYTES - 1) / WF_CREDIT_UNIT_BYTES;
+    socket->credit = cost < socket->credit ? (uint16_t)(socket->credit - cost) : 0;
+
+    buffer->size = size;
+    wf_batch_add(batch, socket, WF_IO_RECEIVE, true)->buffer = buffer;
 }
 
 /* `result` is below 0. */

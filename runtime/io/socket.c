@@ -140,6 +140,7 @@ static void on_receive(wf_socket *socket, const wf_io_event *event) {
         return;
     }
 
+    /* It was cancelled from here, or has used up its credit. */
     bool wanted = socket->receiving != PAUSING;
     socket->receiving = IDLE;
     if (wanted) receive(socket);

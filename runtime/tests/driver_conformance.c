@@ -239,6 +239,37 @@ CASE(sixteen_mebibytes_reach_a_reader_that_starts_late) {
     WAIT_UNTIL(server->received == client->to_send);
 }
 
+CASE(a_receive_that_nobody_renews_stops_a_flood) {
+    probe *client, *server;
+    probe_pair(&client, &server);
+    probe_send(client, (size_t)16 * MEBIBYTE);
+
+    for (int round = 0; round < 8; round++) {
+        size_t before = server->received;
+        probe_submit(server, WF_IO_RECEIVE);
+        server->renews = false;
+        WAIT_UNTIL(!server->inbound_busy || server->received == client->to_send);
+
+        /* An io_uring before Linux 6.17 overshoots by the buffers that it has at hand. */
+        assert_int_equal(server->inbound.status, WF_CANCELLED);
+        assert_in_range(server->received - before, WF_IO_RECEIVE_CREDIT_BYTES / 2,
+                        WF_IO_RECEIVE_CREDIT_BYTES + MEBIBYTE);
+    }
+}
+
+CASE(small_requests_need_no_renewal) {
+    probe *client, *server;
+    probe_pair(&client, &server);
+    probe_submit(server, WF_IO_RECEIVE);
+    server->renews = false;
+
+    for (int round = 0; round < 100; round++) {
+        probe_send(client, 500);
+        WAIT_UNTIL(server->received == client->to_send || !server->inbound_busy);
+        assert_true(server->inbound_busy);
+    }
+}
+
 CASE(an_end_that_comes_with_the_last_bytes_is_seen) {
     probe *client, *server;
     probe_pair(&client, &server);
@@ -529,6 +560,8 @@ int run_driver_conformance(void) {
         RIG_TEST(requests_and_replies_take_turns),
         RIG_TEST(a_chain_is_sent_in_order_and_left_unchanged),
         RIG_TEST(sixteen_mebibytes_reach_a_reader_that_starts_late),
+        RIG_TEST(a_receive_that_nobody_renews_stops_a_flood),
+        RIG_TEST(small_requests_need_no_renewal),
         RIG_TEST(an_end_that_comes_with_the_last_bytes_is_seen),
         RIG_TEST(a_half_closed_socket_still_receives),
         RIG_TEST(an_abort_resets_the_peer_and_fails_its_sends),

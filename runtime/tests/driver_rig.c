@@ -112,6 +112,9 @@ void probe_command(probe *self, wf_io_command command) {
     self->outbound_busy |= is_outbound(command.action);
     self->ending = command.action == WF_IO_CLOSE || command.action == WF_IO_FORGET;
 
+    if (is_inbound(command.action) || command.action == WF_IO_CANCEL_INBOUND || self->ending)
+        self->renews = command.action == WF_IO_RECEIVE;
+
     command.socket = self->socket;
     rig.driver->submit(rig.driver, &command);
 }
@@ -161,6 +164,7 @@ static void record_inbound(probe *self, const wf_io_event *event) {
         assert_null(event->buffer);
         self->inbound_busy = false;
         self->inbound = *event;
+        if (self->renews && event->status == WF_CANCELLED) probe_submit(self, WF_IO_RECEIVE);
         return;
     }
 

@@ -17,6 +17,7 @@ typedef struct probe {
     bool ending, ended;
 
     size_t received;
+    bool renews; /* a receive that has used up its credit; true from each WF_IO_RECEIVE on */
     bool hoards; /* keeps what it receives, as a stalled task would */
     wf_buffer *hoard;
 

@@ -106,9 +106,8 @@ static void start_lane(uring_driver *driver, uring_socket *socket, wf_direction 
     } else if (lane->action == WF_IO_CONNECT) {
         prepare_connect(&driver->ring, request, descriptor, socket->laned.address);
     } else if (lane->action == WF_IO_RECEIVE && driver->ring.modern) {
-        io_uring_prep_recv_multishot(request, descriptor, NULL, 0, 0);
-        request->flags |= IOSQE_BUFFER_SELECT;
-        request->buf_group = WF_SUPPLY_GROUP;
+        wf_supply_prepare_receive(&driver->supply, request, descriptor,
+                                  socket->laned.credit * WF_CREDIT_UNIT_BYTES);
     } else if (lane->action == WF_IO_ACCEPT && driver->ring.modern) {
         /* No address is asked for: every completion would write to the same one. */
         io_uring_prep_multishot_accept(request, descriptor, NULL, NULL,
@@ -240,17 +239,22 @@ static void complete_receive(uring_driver *driver, uring_socket *socket,
 
     if (completion->flags & IORING_CQE_F_BUFFER) {
         wf_buffer *buffer = wf_supply_take(&driver->supply, completion->flags);
-        if (result > 0) {
-            buffer->size = (size_t)result;
-            wf_batch_add(batch, &socket->laned, WF_IO_RECEIVE, true)->buffer = buffer;
-        } else {
+        if (result > 0)
+            wf_batch_add_received(batch, &socket->laned, buffer, (size_t)result);
+        else
             wf_buffer_free(buffer);
-        }
+    }
+
+    bool is_spent = socket->laned.credit == 0;
+    if (is_spent) {
+        socket->laned.lanes[WF_INBOUND].cancelled = true;
+        wf_socket_queue_add(&driver->queue, &socket->laned);
     }
     if (completion->flags & IORING_CQE_F_MORE) return;
 
+    /* A socket that has had its share would only use more buffers to get further ahead. */
     socket->starved = result == -ENOBUFS;
-    if (socket->starved) wf_supply_ran_dry(&driver->supply);
+    if (socket->starved && !is_spent) wf_supply_ran_dry(&driver->supply);
 
     if (result > 0 || socket->starved)
         resume_later(driver, socket, WF_INBOUND);

@@ -15,6 +15,7 @@
 
 typedef struct wf_supply {
     struct io_uring_buf_ring *shared;
+    bool takes_limit; /* the kernel can end a multishot receive after so many bytes */
     unsigned wanted;
     unsigned count;
     wf_buffer *slots[WF_SUPPLY_SLOTS];
@@ -23,10 +24,16 @@ typedef struct wf_supply {
     uint16_t free_slots[WF_SUPPLY_SLOTS];
 } wf_supply;
 
+/* The ring must not have been used yet. */
 wf_status wf_supply_open(wf_supply *supply, wf_ring *ring);
 
 /* No receive may be running. Takes a supply that is all zero. */
 void wf_supply_close(wf_supply *supply, wf_ring *ring);
+
+/* A multishot receive that ends once it has brought `limit` bytes. Before Linux 6.17 it goes on
+ * until it is cancelled, and may take all of the supply first. */
+void wf_supply_prepare_receive(const wf_supply *supply, struct io_uring_sqe *request,
+                               int descriptor, unsigned limit);
 
 /* Replaces the buffers that were taken, as far as there is memory. */
 void wf_supply_refill(wf_supply *supply);

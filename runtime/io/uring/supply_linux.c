@@ -8,6 +8,30 @@ enum {
     SHARED_SIZE = WF_SUPPLY_SLOTS * sizeof(struct io_uring_buf)
 };
 
+void wf_supply_prepare_receive(const wf_supply *supply, struct io_uring_sqe *request,
+                               int descriptor, unsigned limit) {
+    io_uring_prep_recv_multishot(request, descriptor, NULL, 0, 0);
+    request->flags |= IOSQE_BUFFER_SELECT;
+    request->buf_group = WF_SUPPLY_GROUP;
+
+    /* Newer headers also call this field `optlen`. */
+    if (supply->takes_limit) request->file_index = limit;
+}
+
+/* No feature flag tells. A kernel that knows no limit refuses the request as invalid, before it
+ * comes to the descriptor. */
+static bool kernel_takes_limit(wf_ring *ring) {
+    wf_supply_prepare_receive(&(wf_supply){.takes_limit = true}, io_uring_get_sqe(&ring->queues),
+                              -1, 1);
+    while (io_uring_cq_ready(&ring->queues) == 0)
+        wf_ring_enter(ring, WF_FOREVER);
+
+    struct io_uring_cqe *completion;
+    bool takes = io_uring_peek_cqe(&ring->queues, &completion) == 0 && completion->res == -EBADF;
+    io_uring_cq_advance(&ring->queues, 1);
+    return takes;
+}
+
 wf_status wf_supply_open(wf_supply *supply, wf_ring *ring) {
     void *shared =
         mmap(NULL, SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -21,7 +45,8 @@ wf_status wf_supply_open(wf_supply *supply, wf_ring *ring) {
         return wf_fail_call("io_uring_register", -result);
     }
 
-    *supply = (wf_supply){.shared = shared, .wanted = FIRST_WANTED};
+    *supply = (wf_supply){
+        .shared = shared, .takes_limit = kernel_takes_limit(ring), .wanted = FIRST_WANTED};
     for (unsigned slot = 0; slot < WF_SUPPLY_SLOTS; slot++)
         supply->free_slots[slot] = (uint16_t)slot;
     return WF_OK;

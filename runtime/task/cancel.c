@@ -23,7 +23,8 @@ static bool flag(wf_worker *worker, wf_node *node) {
     }
 
     /* A `first` only watches its parts. They belong to the task, and stop when it does. */
-    return !wf_choice_only_watches(node) || wf_task_has(wf_node_parent(node), WF_FLAG_CANCELLED);
+    return !wf_choice_only_watches(node) ||
+           wf_task_has(wf_choice_keeper(wf_node_parent(node)), WF_FLAG_CANCELLED);
 }
 
 /* What a task has made but not started is left for the wait that starts it, which may shield it. */

@@ -21,8 +21,31 @@ bool wf_choice_only_watches(const wf_node *node) {
     return node->kind == &first_kind || node->kind == &fair_kind;
 }
 
+wf_task_node *wf_choice_keeper(wf_task_node *waiter) {
+    while (wf_task_has(waiter, WF_FLAG_RELAYS))
+        waiter = wf_node_parent(&waiter->node);
+    return waiter;
+}
+
+static void keep(wf_task_node *task, wf_node *part) {
+    part->flags = (part->flags & ~WF_FLAG_TEMPORARY) | WF_FLAG_KEPT;
+    wf_node_move(&task->node, part);
+    wf_inherit_cancellation(wf_this_worker, task, part);
+}
+
+void wf_choice_let_go(wf_task_node *task, wf_node *node) {
+    if (!wf_choice_only_watches(node)) return;
+
+    for (wf_node *part = node->children, *next; part; part = next) {
+        next = part->next;
+        if (!(part->flags & WF_FLAG_TEMPORARY)) keep(wf_choice_keeper(task), part);
+    }
+}
+
+/* What an inner `first` only watches does not count. */
 static bool holds_a_call(const wf_node *node) {
     if (node->role == WF_ROLE_TASK) return true;
+    if (wf_choice_only_watches(node)) return false;
 
     for (const wf_node *part = node->children; part; part = part->next) {
         if (holds_a_call(part)) return true;
@@ -30,21 +53,18 @@ static bool holds_a_call(const wf_node *node) {
     return false;
 }
 
-static void let_go(wf_task_node *task, wf_node *node, bool of_calls_too) {
-    if (!wf_choice_only_watches(node)) return;
-
+/* Takes the calls out of the temporaries under `node`, so that they go on running. */
+static void spare_calls(wf_task_node *task, wf_node *node) {
     for (wf_node *part = node->children, *next; part; part = next) {
         next = part->next;
-        if ((part->flags & WF_FLAG_TEMPORARY) && !(of_calls_too && holds_a_call(part))) continue;
+        if (wf_choice_only_watches(node) && !(part->flags & WF_FLAG_TEMPORARY)) continue;
 
-        part->flags = (part->flags & ~WF_FLAG_TEMPORARY) | WF_FLAG_KEPT;
-        wf_node_move(&task->node, part);
-        wf_inherit_cancellation(wf_this_worker, task, part);
+        if (holds_a_call(part)) {
+            keep(task, part);
+        } else if (part->children) {
+            spare_calls(task, part);
+        }
     }
-}
-
-void wf_choice_let_go(wf_task_node *task, wf_node *node) {
-    let_go(task, node, false);
 }
 
 /* A cancelled race hears out all its parts, in case one succeeds all the same. */
@@ -85,7 +105,7 @@ wf_status wf_choice_resolve(wf_worker *worker, wf_task_node *task, wf_node *node
         if (status != WF_OK && node->kind == &any_kind && (node->flags & WF_FLAG_CANCELLED)) {
             status = WF_CANCELLED;
         }
-        let_go(task, node, true);
+        if (wf_choice_only_watches(node)) spare_calls(task, node);
         wf_discard_node(worker, task, node);
         return status;
     }

@@ -26,6 +26,9 @@ void wf_wait_start(wf_worker *worker, wf_node *node, bool at_once) {
         return;
     }
 
+    /* Its cancellation has not reached its parts, and it will not look at them. */
+    if (WF_UNLIKELY(node->flags & WF_FLAG_CANCELLED) && wf_choice_only_watches(node)) return;
+
     start_one(node);
     for (wf_node *part = node->children; part; part = part->next) {
         wf_wait_start(worker, part, at_once);

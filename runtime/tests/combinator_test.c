@@ -173,6 +173,70 @@ WF_TASK(an_outer_deadline_is_not_mistaken_for_an_inner_one, {}) {
 WF_END;
 TASK_TEST(an_outer_deadline_is_not_mistaken_for_an_inner_one, 1)
 
+WF_TASK(a_first_that_loses_a_first_gives_back_what_it_watched, {
+    wf_op stored;
+    size_t operations;
+    int round;
+}) {
+    self->stored = note_when_cancelled("stored");
+    self->operations = wf_statistics().live.operations;
+
+    for (; self->round < 3; self->round++) {
+        WF_TRY(wf_first(NULL, wf_within(WF_SECONDS(60), wf_first(NULL, self->stored, wf_never())),
+                        wf_pause()));
+        EXPECT_EQUAL(wf_statistics().live.operations, self->operations);
+    }
+
+    WF_TRY(wf_first(NULL, wf_first(NULL, self->stored, note_after(3, "temporary", WF_OK)),
+                    wf_pause()));
+    WF_TRY(note_after(9, "later", WF_OK));
+    wf_cancel(self->stored);
+    EXPECT_RESULT(WF_CANCELLED, self->stored);
+    EXPECT_JOURNAL("temporary later stored");
+}
+WF_END;
+TASK_TEST(a_first_that_loses_a_first_gives_back_what_it_watched, 1)
+
+WF_TASK(a_first_inside_all_spares_what_it_only_watches, { wf_op stored; }) {
+    self->stored = note_when_cancelled("stored");
+
+    WF_TRY(wf_all(wf_first(NULL, self->stored, wf_pause()), wf_pause()));
+    EXPECT_RESULT(WF_DENIED,
+                  wf_all(wf_first(NULL, self->stored), note_after(1, "sibling", WF_DENIED)));
+    EXPECT_RESULT(WF_DENIED, wf_all(wf_always(WF_DENIED), wf_first(NULL, self->stored)));
+    EXPECT_RESULT(WF_TIMED_OUT, wf_within(0, wf_all(wf_all(wf_first(NULL, self->stored)))));
+    EXPECT_JOURNAL("sibling");
+    EXPECT_EQUAL(wf_op_state_of(self->stored), WF_OP_WAITING);
+
+    wf_cancel(self->stored);
+    EXPECT_RESULT(WF_CANCELLED, self->stored);
+    EXPECT_JOURNAL("stored");
+}
+WF_END;
+TASK_TEST(a_first_inside_all_spares_what_it_only_watches, 1)
+
+WF_TASK(watch_inside_all, { wf_op stored; }) {
+    self->stored = note_when_cancelled("stored");
+    WF_TRY(wf_all(wf_first(NULL, self->stored)));
+}
+WF_END;
+
+WF_TASK(what_a_first_inside_all_watches_stops_with_its_task, {}) {
+    EXPECT_RESULT(WF_TIMED_OUT, wf_within(0, wf_call(watch_inside_all)));
+    EXPECT_JOURNAL("stored");
+}
+WF_END;
+TASK_TEST(what_a_first_inside_all_watches_stops_with_its_task, 1)
+
+WF_TASK(a_first_that_is_cancelled_before_it_starts_starts_nothing, { wf_op first; }) {
+    self->first = wf_first(NULL, note_after(0, "part", WF_OK));
+    wf_cancel(self->first);
+    EXPECT_RESULT(WF_CANCELLED, self->first);
+    EXPECT_JOURNAL("");
+}
+WF_END;
+TASK_TEST(a_first_that_is_cancelled_before_it_starts_starts_nothing, 1)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_first_commits_the_leftmost_ready_part),
@@ -189,6 +253,10 @@ int main(void) {
         cmocka_unit_test(test_within_waits_until_the_work_has_stopped),
         cmocka_unit_test(test_within_reports_work_that_succeeds_all_the_same),
         cmocka_unit_test(test_an_outer_deadline_is_not_mistaken_for_an_inner_one),
+        cmocka_unit_test(test_a_first_that_loses_a_first_gives_back_what_it_watched),
+        cmocka_unit_test(test_a_first_inside_all_spares_what_it_only_watches),
+        cmocka_unit_test(test_what_a_first_inside_all_watches_stops_with_its_task),
+        cmocka_unit_test(test_a_first_that_is_cancelled_before_it_starts_starts_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -146,6 +146,11 @@ WF_NOINLINE static void scribble_on_stack(void) {
     __asm__ volatile("" : : "r"(below) : "memory");
 }
 
+/* A relay runs even if it was cancelled first, since what it stands for may be shielded. */
+static bool has_parts(const wf_task_node *task) {
+    return wf_task_has(task, WF_FLAG_RELAYS) && task->node.children;
+}
+
 /* Runs the body up to its next suspension, and gives WF_PENDING; or to its end. */
 static inline wf_status run_body(wf_worker *worker, wf_task_node *task) {
     wf_status outcome = WF_OK;
@@ -158,7 +163,7 @@ static inline wf_status run_body(wf_worker *worker, wf_task_node *task) {
         if (WF_UNLIKELY(wf_task_has(task, WF_FLAG_PROXY)) && !wf_visit_take_back(task)) {
             return wf_visit_follow(task);
         }
-        if (wf_task_has(task, WF_FLAG_CANCELLED)) return WF_CANCELLED;
+        if (wf_task_has(task, WF_FLAG_CANCELLED) && !has_parts(task)) return WF_CANCELLED;
     }
 
 #ifndef NDEBUG

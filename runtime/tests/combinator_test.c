@@ -228,6 +228,20 @@ WF_TASK(what_a_first_inside_all_watches_stops_with_its_task, {}) {
 WF_END;
 TASK_TEST(what_a_first_inside_all_watches_stops_with_its_task, 1)
 
+WF_TASK(cancelled_before_all, {}) {
+    wf_cancel(wf_self());
+    WF_TRY(wf_all(note_after(0, "unshielded", WF_OK),
+                  wf_within(WF_SECONDS(60), wf_shield(note_after(1, "shielded", WF_OK)))));
+}
+WF_END;
+
+WF_TASK(a_shield_holds_inside_an_all_that_is_cancelled_before_it_starts, {}) {
+    EXPECT_RESULT(WF_CANCELLED, wf_call(cancelled_before_all));
+    EXPECT_JOURNAL("shielded");
+}
+WF_END;
+TASK_TEST(a_shield_holds_inside_an_all_that_is_cancelled_before_it_starts, 1)
+
 WF_TASK(a_first_that_is_cancelled_before_it_starts_starts_nothing, { wf_op first; }) {
     self->first = wf_first(NULL, note_after(0, "part", WF_OK));
     wf_cancel(self->first);
@@ -256,6 +270,7 @@ int main(void) {
         cmocka_unit_test(test_a_first_that_loses_a_first_gives_back_what_it_watched),
         cmocka_unit_test(test_a_first_inside_all_spares_what_it_only_watches),
         cmocka_unit_test(test_what_a_first_inside_all_watches_stops_with_its_task),
+        cmocka_unit_test(test_a_shield_holds_inside_an_all_that_is_cancelled_before_it_starts),
         cmocka_unit_test(test_a_first_that_is_cancelled_before_it_starts_starts_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

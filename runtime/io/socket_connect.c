@@ -71,11 +71,6 @@ static wf_status commit(void *state) {
     return status;
 }
 
-/* The socket knows its user already. */
-static void arm(void *state) {
-    (void)state;
-}
-
 static void release(void *state) {
     connecting *connect = state;
     if (connect->socket) wf_socket_close(connect->socket, true);
@@ -88,7 +83,6 @@ wf_op wf_socket_connect(const wf_address *address, const wf_socket_options *opti
         .external = true,
         .start = start,
         .commit = commit,
-        .arm = arm,
         .release = release,
     };
 

@@ -6,6 +6,7 @@
 #include <weft/memory.h>
 
 #include "os/latch.h"
+#include "task/choice.h"
 #include "task/operation.h"
 #include "task/relay.h"
 
@@ -132,11 +133,6 @@ static wf_status commit_token_member(void *state) {
     return ((owner_member *)state)->is_refused ? WF_CANCELLED : WF_PENDING;
 }
 
-/* Arming does nothing but tell the search for deadlocks that a foreign thread may yet cancel. */
-static void arm_token_member(void *state) {
-    (void)state;
-}
-
 static const wf_op_kind group_member_kind = {
     .name = "in group",
     .commit = commit_group_member,
@@ -145,9 +141,8 @@ static const wf_op_kind group_member_kind = {
 
 static const wf_op_kind token_member_kind = {
     .name = "until",
-    .external = true,
+    .external = true, /* a foreign thread may yet cancel it */
     .commit = commit_token_member,
-    .arm = arm_token_member,
     .release = release_member,
 };
 
@@ -182,13 +177,18 @@ wf_op wf_owner_adopt(wf_handle handle, wf_owner_policy policy, wf_op op) {
 
 /* ---- Cancelling ---- */
 
-/* Whether a member that was cancelled has nothing left to do but be awaited. */
-static bool has_stopped(const owner_member *member) {
-    const wf_node *inner = beneath_guards(wf_node_of(member));
-    if (!inner || !(inner->flags & WF_FLAG_CANCELLED)) return false;
+/* Whether an operation was cancelled, and has nothing left to do but be awaited. */
+static bool has_stopped(const wf_node *node) {
+    if (!(node->flags & WF_FLAG_CANCELLED)) return false;
 
-    return !(inner->flags & WF_FLAG_STARTED) ||
-           (inner->role == WF_ROLE_PRIMITIVE && !inner->kind->cancel);
+    bool has_started = node->flags & WF_FLAG_STARTED;
+    if (node->role == WF_ROLE_TASK) return !has_started || (node->flags & WF_FLAG_DONE);
+    if (node->role == WF_ROLE_PRIMITIVE) return !has_started || !node->kind->cancel;
+    if (wf_choice_only_watches(node)) return true;
+
+    for (const wf_node *part = node->children; part; part = part->next)
+        if (!has_stopped(part)) return false;
+    return true;
 }
 
 static void sweep(owner_bench *bench) {
@@ -200,7 +200,7 @@ static void sweep(owner_bench *bench) {
 
         owner_member *doomed = WF_CONTAINER_OF(link, owner_seat, link)->member;
         wf_cancel_op(wf_op_handle(doomed));
-        if (has_stopped(doomed)) leave(doomed);
+        if (has_stopped(wf_node_of(doomed))) leave(doomed);
     }
 }
 

@@ -341,6 +341,22 @@ static void test_any_allocation_may_fail(void **state) {
     SWEEP_ALLOCATIONS(0, use_groups);
 }
 
+WF_TASK(joining_does_not_wait_for_a_cancelled_choice_to_be_awaited, {
+    wf_group group;
+    wf_op race, first;
+}) {
+    WF_TRY(wf_group_open(WF_NO_ROOT, &self->group));
+    self->race = wf_start(wf_in_group(self->group, wf_race(NULL, wf_never(), wf_never())));
+    self->first = wf_start(wf_in_group(self->group, wf_first(NULL, wf_never(), wf_never())));
+
+    WF_TRY(wf_group_cancel_and_join(self->group));
+    EXPECT_EQUAL(wf_group_count(self->group), 0);
+    EXPECT_RESULT(WF_CANCELLED, self->race);
+    EXPECT_RESULT(WF_CANCELLED, self->first);
+}
+WF_END;
+TASK_TEST(joining_does_not_wait_for_a_cancelled_choice_to_be_awaited, 1)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_cancelling_frees_leases_at_once_and_leaves_the_group_open),
@@ -355,6 +371,7 @@ int main(void) {
         cmocka_unit_test(test_a_foreign_thread_cancels_a_token_for_tasks_and_jobs_for_good),
         cmocka_unit_test(test_closing_a_token_cancels_it),
         cmocka_unit_test(test_any_allocation_may_fail),
+        cmocka_unit_test(test_joining_does_not_wait_for_a_cancelled_choice_to_be_awaited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -222,7 +222,7 @@ static void release(void *state, bool clean) {
     wf_socket *socket = socket_in(state);
 
     change_load(wf_this_worker, -1);
-    wf_free(socket->claimed_peer, WF_IP_ADDRESS_BYTES);
+    wf_free(socket->known_peer, WF_IP_ADDRESS_BYTES);
     socket->orphans = socket->sending ? wf_output_keep_taken(stream) : NULL;
     if (clean && output_is_at_risk(socket, stream)) socket->linger = wf_alloc(sizeof(wf_linger));
     if (!socket->linger) {

@@ -15,7 +15,7 @@ typedef struct wf_socket {
     void *user; /* the transport's state, or a connect's; NULL once that has let go */
     union {
         wf_address *destination; /* while it connects */
-        char *claimed_peer; /* while it is a stream: the first WF_IP_ADDRESS_BYTES of an address */
+        char *known_peer;   /* while it is a stream: the first WF_IP_ADDRESS_BYTES of an address */
         wf_buffer *orphans; /* what an aborted stream was sending */
     };
     struct wf_linger *linger;

@@ -86,31 +86,39 @@ wf_status wf_local_address(wf_stream stream, wf_address *address) {
                       "get the local address");
 }
 
+static bool is_ip(const wf_address *address) {
+    return address->family == WF_FAMILY_IPV4 || address->family == WF_FAMILY_IPV6;
+}
+
+/* False if there is no memory. */
+static bool remember_peer(wf_socket *socket, const wf_address *address) {
+    if (!socket->known_peer) socket->known_peer = wf_alloc(WF_IP_ADDRESS_BYTES);
+    if (socket->known_peer) memcpy(socket->known_peer, address, WF_IP_ADDRESS_BYTES);
+    return socket->known_peer != NULL;
+}
+
 wf_status wf_stream_set_peer(wf_stream stream, const wf_address *address) {
     wf_socket *socket = wf_socket_under(stream);
     if (!socket) return in_context(fail_for_no_socket(stream), "set the peer's address");
-    if (address->family != WF_FAMILY_IPV4 && address->family != WF_FAMILY_IPV6) {
+    if (!is_ip(address))
         return wf_fail(WF_INVALID, "set the peer's address: it is not an IP address");
-    }
 
-    if (!socket->claimed_peer) socket->claimed_peer = wf_alloc(WF_IP_ADDRESS_BYTES);
-    if (!socket->claimed_peer)
-        return wf_fail(WF_NO_MEMORY, "set the peer's address: out of memory");
-
-    memcpy(socket->claimed_peer, address, WF_IP_ADDRESS_BYTES);
-    return WF_OK;
+    if (remember_peer(socket, address)) return WF_OK;
+    return wf_fail(WF_NO_MEMORY, "set the peer's address: out of memory");
 }
 
 wf_status wf_peer_address(wf_stream stream, wf_address *address) {
-    const wf_socket *socket = wf_socket_under(stream);
-    if (socket && socket->claimed_peer) {
+    wf_socket *socket = wf_socket_under(stream);
+    if (socket && socket->known_peer) {
         *address = (wf_address){0};
-        memcpy(address, socket->claimed_peer, WF_IP_ADDRESS_BYTES);
+        memcpy(address, socket->known_peer, WF_IP_ADDRESS_BYTES);
         return WF_OK;
     }
 
-    return in_context(ask_address(stream, wf_socket_system()->peer_address, address),
-                      "get the peer's address");
+    /* Whoever asks once is likely to ask for each request. */
+    wf_status status = ask_address(stream, wf_socket_system()->peer_address, address);
+    if (status == WF_OK && is_ip(address)) remember_peer(socket, address);
+    return in_context(status, "get the peer's address");
 }
 
 static wf_status reconfigure(wf_descriptor descriptor, const wf_socket_options *options) {

@@ -189,6 +189,22 @@ WF_TASK(addresses_are_found_through_a_layer, {
 }
 WF_END;
 
+WF_TASK(a_peer_that_was_asked_for_is_known_after_a_reset, {
+    wf_stream client, server;
+    wf_address before, after;
+    wf_bytes data;
+}) {
+    WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
+    WF_TRY(wf_peer_address(self->server, &self->before));
+    wf_abort(self->client);
+    EXPECT_RESULT(WF_RESET, wf_read(self->server, &self->data));
+
+    WF_TRY(wf_peer_address(self->server, &self->after));
+    EXPECT_EQUAL(self->after.port, self->before.port);
+    EXPECT(memcmp(self->after.ip, self->before.ip, sizeof self->after.ip) == 0);
+}
+WF_END;
+
 static wf_op say_goodbye(void *state, wf_stream stream) {
     (void)stream;
     return wf_write(wf_transport_lower(state), wf_string("goodbye"));
@@ -243,6 +259,7 @@ TASK_TEST(lingering_ends_though_the_peer_stays, 0)
 TASK_TEST(a_reply_can_be_read_after_a_write_has_failed, 0)
 TASK_TEST(an_abort_outlives_its_send, 0)
 TASK_TEST(a_connect_that_is_given_up_leaves_nothing, 0)
+TASK_TEST(a_peer_that_was_asked_for_is_known_after_a_reset, 0)
 TASK_TEST(addresses_are_found_through_a_layer, 0)
 TASK_TEST(a_layer_says_goodbye_only_when_it_is_closed_gracefully, 0)
 
@@ -259,6 +276,7 @@ int main(void) {
         cmocka_unit_test(test_a_reply_can_be_read_after_a_write_has_failed),
         cmocka_unit_test(test_an_abort_outlives_its_send),
         cmocka_unit_test(test_a_connect_that_is_given_up_leaves_nothing),
+        cmocka_unit_test(test_a_peer_that_was_asked_for_is_known_after_a_reset),
         cmocka_unit_test(test_addresses_are_found_through_a_layer),
         cmocka_unit_test(test_a_layer_says_goodbye_only_when_it_is_closed_gracefully),
     };

@@ -115,7 +115,7 @@ typedef struct socket_state {
     wf_session *session;
 } socket_state;
 
-static void revoke_socket(void *state) {
+static void dismiss_waiters(void *state) {
     wake_owner(((socket_state *)state)->session);
 }
 
@@ -148,7 +148,7 @@ static void release_socket(void *state, bool clean) {
 }
 
 static const wf_resource_kind socket_kind = {.name = "WebSocket",
-                                             .revoke = revoke_socket,
+                                             .dismiss = dismiss_waiters,
                                              .finish = finish_socket,
                                              .release = release_socket};
 

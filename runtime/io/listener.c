@@ -16,7 +16,7 @@ static bool remove_file(const wf_address *address, bool only_if_abandoned) {
            system->remove_socket_file(address, only_if_abandoned);
 }
 
-static void revoke(void *state) {
+static void dismiss(void *state) {
     wf_listener_queue_wake_all(&(*(wf_listener_state **)state)->queue);
 }
 
@@ -32,7 +32,7 @@ static void release(void *state, bool clean) {
 static const wf_resource_kind listener_kind = {
     .name = "listener",
     .shared = true,
-    .revoke = revoke,
+    .dismiss = dismiss,
     .release = release,
 };
 

@@ -188,7 +188,7 @@ WF_TASK(end_process, {
 }
 WF_END;
 
-static void revoke_process(void *state) {
+static void dismiss_waiters(void *state) {
     child_record *self = *(child_record **)state;
 
     pthread_mutex_lock(&self->lock);
@@ -211,7 +211,7 @@ static void release_process(void *state, bool clean) {
 
 static const wf_resource_kind process_kind = {
     .name = "process",
-    .revoke = revoke_process,
+    .dismiss = dismiss_waiters,
     .finish = finish_process,
     .release = release_process,
 };

@@ -90,7 +90,6 @@ wf_status wf_stream_make_layer(const wf_transport *transport, size_t size, wf_st
         return wf_fail(WF_NO_MEMORY, "make %s: out of memory", transport->name);
     }
 
-    wf_leases_revoke(lower);
     *ties = (wf_stream_ties){.lower = {wf_resource_detach(lower_handle.handle)}};
 
     wf_stream_state *upper = wf_stream_served_by(*state);
@@ -156,10 +155,13 @@ static wf_op finish(void *state, wf_handle handle) {
     return wf_output_final_flush((wf_stream){handle});
 }
 
+static void dismiss(void *state) {
+    wf_leases_revoke(state);
+}
+
 static void revoke(void *state) {
     wf_stream_state *stream = state;
 
-    wf_leases_revoke(stream);
     wf_loans_disown(stream);
 
     /* A layer has closed the stream under it, and can no longer reach it to let go. */
@@ -199,6 +201,7 @@ static void release(void *state, bool clean) {
 
 const wf_resource_kind wf_stream_kind = {
     .name = "stream",
+    .dismiss = dismiss,
     .revoke = revoke,
     .finish = finish,
     .release = release,

@@ -71,10 +71,14 @@ static void trim_and_unlock(broadcast_state *broadcast, wf_publication *dropped)
     wf_publication_release_chain(dropped);
 }
 
-static void end_publishing(void *state) {
+static void dismiss_waiters(void *state) {
     broadcast_state *broadcast = state;
-    broadcast->finished = true;
     wf_wait_queue_wake_all(&broadcast->waiters);
+}
+
+static void end_publishing(broadcast_state *broadcast) {
+    broadcast->finished = true;
+    dismiss_waiters(broadcast);
 }
 
 static void release_broadcast(void *state, bool clean) {
@@ -87,7 +91,7 @@ static void release_broadcast(void *state, bool clean) {
 }
 
 static const wf_resource_kind broadcast_kind = {
-    .name = "broadcast", .shared = true, .revoke = end_publishing, .release = release_broadcast};
+    .name = "broadcast", .shared = true, .dismiss = dismiss_waiters, .release = release_broadcast};
 
 wf_status wf_broadcast_open(const wf_broadcast_options *options, wf_broadcast *broadcast) {
     *broadcast = (wf_broadcast){0};
@@ -213,15 +217,28 @@ wf_status wf_broadcast_publish(wf_broadcast broadcast, wf_bytes message) {
 
 /* The waiter leaves the line before the subscriber count falls, so that a publisher never hands a
  * message to more subscribers than there are. */
-static void revoke_subscription(void *state) {
+static void dismiss_subscriber(void *state) {
     subscription_state *subscription = state;
     reception *waiter = subscription->waiter;
-    if (waiter) wf_op_wake(waiter);
+    if (!waiter) return;
 
+    wf_op_wake(waiter);
+    subscription->waiter = NULL;
     broadcast_state *broadcast = wf_resource_lock(subscription->broadcast, &broadcast_kind);
     if (!broadcast) return;
 
-    uint64_t number = subscription->position + (waiter && waiter->queued.served);
+    /* A message that it was handed goes with it. */
+    subscription->position += waiter->queued.served;
+    subscription->missed += waiter->queued.served;
+    wf_resource_unlock(broadcast);
+}
+
+static void revoke_subscription(void *state) {
+    subscription_state *subscription = state;
+    broadcast_state *broadcast = wf_resource_lock(subscription->broadcast, &broadcast_kind);
+    if (!broadcast) return;
+
+    uint64_t number = subscription->position;
     if (number < broadcast->oldest) number = broadcast->oldest;
     for (; number < broadcast->next; number++)
         (*slot(broadcast, number))->unread--;
@@ -237,7 +254,11 @@ static void release_subscription(void *state, bool clean) {
 }
 
 static const wf_resource_kind subscription_kind = {
-    .name = "subscription", .revoke = revoke_subscription, .release = release_subscription};
+    .name = "subscription",
+    .dismiss = dismiss_subscriber,
+    .revoke = revoke_subscription,
+    .release = release_subscription,
+};
 
 wf_status wf_broadcast_subscribe(wf_broadcast broadcast, wf_subscription *subscription) {
     *subscription = (wf_subscription){0};

@@ -76,11 +76,15 @@ static inline char *pop(channel_state *channel) {
 
 /* ---- The resource ---- */
 
-static void end_sending(void *state) {
+static void dismiss_waiters(void *state) {
     channel_state *channel = state;
-    channel->finished = true;
     wf_wait_queue_wake_all(&channel->senders);
     wf_wait_queue_wake_all(&channel->receivers);
+}
+
+static void end_sending(channel_state *channel) {
+    channel->finished = true;
+    dismiss_waiters(channel);
 }
 
 static void release_channel(void *state, bool clean) {
@@ -93,7 +97,7 @@ static void release_channel(void *state, bool clean) {
 }
 
 static const wf_resource_kind channel_kind = {
-    .name = "channel", .shared = true, .revoke = end_sending, .release = release_channel};
+    .name = "channel", .shared = true, .dismiss = dismiss_waiters, .release = release_channel};
 
 wf_status wf_channel_open(const wf_channel_options *options, wf_channel *channel) {
     *channel = (wf_channel){0};

@@ -26,7 +26,7 @@ static void fire(wf_timer *timer) {
     wake_waiters(WF_CONTAINER_OF(timer, interval_state, timer));
 }
 
-static const wf_resource_kind interval_kind = {.name = "interval", .revoke = wake_waiters};
+static const wf_resource_kind interval_kind = {.name = "interval", .dismiss = wake_waiters};
 
 wf_status wf_interval_open(wf_duration period, wf_interval *interval) {
     *interval = (wf_interval){0};

@@ -94,7 +94,7 @@ static entry *take_usable(pool_state *pool) {
 
 /* ---- The pool ---- */
 
-static void revoke_pool(void *state) {
+static void dismiss_waiters(void *state) {
     pool_state *pool = state;
     wf_wait_queue_wake_all(&pool->waiters);
 }
@@ -106,7 +106,7 @@ static void release_pool(void *state, bool clean) {
 }
 
 static const wf_resource_kind pool_kind = {
-    .name = "pool", .revoke = revoke_pool, .release = release_pool};
+    .name = "pool", .dismiss = dismiss_waiters, .release = release_pool};
 
 static pool_state *pool_of(wf_pool pool) {
     return wf_resource_state(pool.handle, &pool_kind);

@@ -16,13 +16,13 @@ typedef struct acquisition {
     wf_permit *output;
 } acquisition;
 
-static void revoke_semaphore(void *state) {
+static void dismiss_waiters(void *state) {
     semaphore_state *semaphore = state;
     wf_wait_queue_wake_all(&semaphore->waiters);
 }
 
 static const wf_resource_kind semaphore_kind = {
-    .name = "semaphore", .shared = true, .revoke = revoke_semaphore};
+    .name = "semaphore", .shared = true, .dismiss = dismiss_waiters};
 
 wf_status wf_semaphore_open(size_t permits, wf_semaphore *semaphore) {
     *semaphore = (wf_semaphore){0};

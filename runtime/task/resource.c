@@ -60,23 +60,29 @@ wf_handle wf_resource_handle(const void *state) {
     return wf_node_handle(wf_node_worker(node), node);
 }
 
-/* Makes every handle stale, and calls `revoke`, if any. A shared resource keeps its generation
- * until that has returned: a waiter that finds it closed is free to go, and must be out of its
- * lists. */
-static void renew(wf_worker *worker, wf_node *resource, void (*revoke)(void *)) {
+static void dismiss_users(wf_node *resource) {
+    const wf_resource_kind *kind = resource->resource_kind;
+
+    if (kind->dismiss) kind->dismiss(wf_node_state(resource));
+    if (kind->revoke && (resource->flags & WF_FLAG_CLOSING)) kind->revoke(wf_node_state(resource));
+}
+
+/* Makes every handle stale. A shared resource keeps its generation until its users are dismissed: a
+ * waiter that finds it closed is free to go, and must be out of its lists. */
+static void renew(wf_worker *worker, wf_node *resource) {
     bool shared = resource->resource_kind->shared;
     if (shared) wf_node_lock(resource, wf_node_generation(resource));
-    if (revoke && shared) revoke(wf_node_state(resource));
+    if (shared) dismiss_users(resource);
 
     wf_node_unlock(resource, wf_next_generation(worker));
-    if (revoke && !shared) revoke(wf_node_state(resource));
+    if (!shared) dismiss_users(resource);
 }
 
 static void begin_closing(wf_worker *worker, wf_node *resource) {
     if (resource->flags & WF_FLAG_CLOSING) return;
 
     resource->flags = WF_FLAG_CLOSING;
-    renew(worker, resource, resource->resource_kind->revoke);
+    renew(worker, resource);
 }
 
 wf_op wf_resource_finish(wf_worker *worker, wf_node *resource) {
@@ -205,6 +211,6 @@ wf_handle wf_resource_detach(wf_handle handle) {
     if (!resource) return (wf_handle){0};
 
     detach(resource);
-    renew(worker, resource, NULL);
+    renew(worker, resource);
     return wf_node_handle(worker, resource);
 }

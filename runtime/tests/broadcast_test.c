@@ -252,6 +252,25 @@ WF_TASK(a_thread_can_publish, {
 WF_END;
 TASK_TEST_ON_ONE_AND_FOUR(a_thread_can_publish)
 
+WF_TASK(a_detached_subscription_is_free_for_its_next_holder, {
+    wf_broadcast topic;
+    wf_subscription subscription;
+    wf_op hearing;
+}) {
+    WF_TRY(wf_broadcast_open(NULL, &self->topic));
+    WF_TRY(wf_broadcast_subscribe(self->topic, &self->subscription));
+    self->hearing = wf_start(hear(self->subscription, ""));
+    WF_TRY(wf_pause());
+    self->subscription.handle = wf_resource_detach(self->subscription.handle);
+    WF_TRY(wf_give(wf_self(), self->subscription));
+
+    publish(self->topic, "news");
+    EXPECT_RESULT(WF_CLOSED, self->hearing);
+    WF_TRY(hear(self->subscription, "news"));
+}
+WF_END;
+TASK_TEST(a_detached_subscription_is_free_for_its_next_holder, 1)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_subscriber_hears_what_follows_its_arrival),
@@ -259,6 +278,7 @@ int main(void) {
         cmocka_unit_test(test_the_backlog_is_limited_in_bytes),
         cmocka_unit_test(test_a_message_outlasts_its_broadcast_while_lent_or_retained),
         cmocka_unit_test(test_a_subscription_has_one_waiter),
+        cmocka_unit_test(test_a_detached_subscription_is_free_for_its_next_holder),
         cmocka_unit_test(test_leaving_in_mid_delivery_costs_the_others_nothing),
         cmocka_unit_test(test_many_subscribers_hear_or_miss_each_message),
         cmocka_unit_test(test_many_subscribers_hear_or_miss_each_message_across_workers),

@@ -400,6 +400,22 @@ WF_TASK(the_wrong_kind_of_thread_is_refused, {
 WF_END;
 TASK_TEST(the_wrong_kind_of_thread_is_refused, 1)
 
+WF_TASK(detaching_fails_the_waits_and_leaves_it_usable, {
+    wf_channel channel;
+    wf_op sending;
+}) {
+    WF_TRY(open_numbers(0, &self->channel));
+    self->sending = wf_start(wf_call(send_one, self->channel, 1, WF_CLOSED));
+    WF_TRY(wf_pause());
+    self->channel.handle = wf_resource_detach(self->channel.handle);
+    WF_TRY(wf_give(wf_self(), self->channel));
+
+    WF_TRY(self->sending);
+    EXPECT_EQUAL(next_number(self->channel), WF_WOULD_BLOCK);
+}
+WF_END;
+TASK_TEST(detaching_fails_the_waits_and_leaves_it_usable, 1)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_buffer_keeps_order_as_it_wraps),
@@ -413,6 +429,7 @@ int main(void) {
         cmocka_unit_test(test_closing_or_finishing_fails_every_wait),
         cmocka_unit_test(test_closing_or_finishing_fails_every_wait_across_workers),
         cmocka_unit_test(test_only_items_left_in_the_channel_are_destroyed),
+        cmocka_unit_test(test_detaching_fails_the_waits_and_leaves_it_usable),
         cmocka_unit_test(test_a_cancelled_waiter_is_passed_over),
         cmocka_unit_test(test_an_item_goes_to_whoever_was_not_cancelled_first),
         cmocka_unit_test(test_a_race_commits_only_its_leftmost_ready_part),

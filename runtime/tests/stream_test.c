@@ -395,6 +395,27 @@ WF_TASK(closing_wakes_the_waiters_and_leaves_a_stale_handle, {
 }
 WF_END;
 
+WF_TASK(detaching_wakes_the_waiters_and_frees_their_leases, {
+    ends ends;
+    wf_stream held;
+    wf_bytes data;
+    wf_op reading, watching;
+}) {
+    OPEN_ENDS();
+    self->reading = wf_start(wf_call(read_once, FAR));
+    self->watching = wf_start(wf_all(wf_broken(FAR)));
+    WF_TRY(wf_pause());
+    self->held.handle = wf_resource_detach(FAR.handle);
+    WF_TRY(wf_give(wf_self(), self->held));
+
+    EXPECT_RESULT(WF_CLOSED, self->reading);
+    EXPECT_RESULT(WF_CLOSED, self->watching);
+    WF_TRY(wf_write(NEAR, wf_string("x")));
+    WF_TRY(wf_read(self->held, &self->data));
+    EXPECT_BYTES(self->data, "x");
+}
+WF_END;
+
 WF_TASK(read_then_abort, { wf_stream stream; }) {
     WF_TRY(wf_call(read_once, self->stream));
     wf_abort(self->stream);
@@ -555,6 +576,7 @@ static void test_any_allocation_may_fail_and_nothing_leaks(void **state) {
     X(two_reads_in_one_wait_are_busy)                          \
     X(a_second_write_is_busy_and_a_read_is_not)                \
     X(closing_wakes_the_waiters_and_leaves_a_stale_handle)     \
+    X(detaching_wakes_the_waiters_and_frees_their_leases)      \
     X(a_loan_outlasts_what_other_tasks_do)                     \
     X(success_flushes_the_stream)                              \
     X(failure_resets_the_peer)                                 \

@@ -62,8 +62,11 @@ typedef struct wf_resource_kind {
     /* Any thread may use it, between wf_resource_lock() and wf_resource_unlock(). */
     bool shared;
 
-    /* Optional. Closing has begun, and every handle is stale: wake the waiters. A shared
-     * resource's lock is held. */
+    /* Optional. Every handle goes stale, because it closes or is detached: wake the waiters, and
+     * forget them, for they cannot find it again to withdraw. A shared resource's lock is held. */
+    void (*dismiss)(void *state);
+
+    /* Optional. Follows `dismiss`, under the same lock, if closing has begun. */
     void (*revoke)(void *state);
 
     /* Optional. Makes the operation that ends it gracefully, such as a flush under a deadline,
@@ -90,7 +93,9 @@ void wf_resource_unlock(void *state);
 wf_handle wf_resource_handle(const void *state);
 
 /* Takes a resource from its task, to be a part of another one: TLS holds its socket this way. The
- * old handle goes stale and the new one is returned; the holder must close, abort or give it. */
+ * old handle goes stale, which wakes its waiters with WF_CLOSED, and the new one is returned; the
+ * holder must close, abort or give it. Permits, subscriptions and loans of the old handle are cut
+ * off, so detach before making any. A listener cannot be detached. */
 wf_handle wf_resource_detach(wf_handle resource);
 
 void wf_resource_close(wf_handle resource);

@@ -111,7 +111,7 @@ static void release(void *state, bool clean) {
 }
 
 const wf_resource_kind wf_udp_kind = {
-    .name = "UDP socket", .revoke = wake_waiters, .release = release};
+    .name = "UDP socket", .dismiss = wake_waiters, .release = release};
 
 /* ---- Opening ---- */
 

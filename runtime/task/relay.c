@@ -30,11 +30,14 @@ wf_task_node *wf_relay_make(wf_worker *worker, wf_node *node, wf_status *result)
     return relay;
 }
 
-/* A relay that ends at once is reaped at once, so the next is looked up beforehand. */
+/* A relay that ends at once is reaped at once, so the next is looked up beforehand. One that closes
+ * a resource of the scope spawns a child after the parts. */
 static void start_parts(wf_worker *worker) {
     wf_task_node *scope = worker->task;
 
     for (wf_node *part = scope->node.children, *next; part; part = next) {
+        if (part->flags & WF_FLAG_SPAWNED) break;
+
         next = part->next;
         wf_spawn_start(worker, (wf_task_node *)part, true);
     }

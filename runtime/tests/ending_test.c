@@ -216,6 +216,26 @@ static void test_a_worker_local_value_lasts_for_one_run(void **state) {
     assert_true(EXPECT_JOURNAL("main slot main slot"));
 }
 
+WF_TASK(open_slow_resource, { wf_resource *resource; }) {
+    if (!wf_resource_make(&slow_kind, sizeof(wf_status), &self->resource->handle))
+        WF_RETURN(WF_NO_MEMORY);
+    wf_give_back(*self->resource);
+}
+WF_END;
+
+WF_TASK(close_resource, { wf_resource *resource; }) {
+    wf_close(*self->resource);
+}
+WF_END;
+
+WF_TASK(a_part_of_all_may_close_what_an_earlier_part_gave_back, { wf_resource resource; }) {
+    WF_TRY(wf_all(wf_call(open_slow_resource, &self->resource),
+                  wf_call(close_resource, &self->resource), wf_pause()));
+    EXPECT_JOURNAL("finish clean");
+}
+WF_END;
+TASK_TEST(a_part_of_all_may_close_what_an_earlier_part_gave_back, 1)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_success_joins_operations_then_awaits_children_then_unwinds),
@@ -228,6 +248,7 @@ int main(void) {
         cmocka_unit_test(test_a_region_unwinds_only_what_came_after_it),
         cmocka_unit_test(test_only_success_or_an_early_close_finishes_a_resource),
         cmocka_unit_test(test_a_worker_local_value_lasts_for_one_run),
+        cmocka_unit_test(test_a_part_of_all_may_close_what_an_earlier_part_gave_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

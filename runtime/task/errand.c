@@ -14,7 +14,7 @@ typedef struct errand {
 
     /* For a spawn. */
     const wf_task_type *type;
-    bool is_scope;
+    bool is_scope, is_shielded;
     char frame[];
 } errand;
 
@@ -39,6 +39,7 @@ static void run_spawn(wf_mail *mail) {
 
     wf_task_node *task =
         wf_task_copy(worker, worker->task, self->type, self->frame, self->is_scope);
+    if (task && self->is_shielded) task->node.flags |= WF_FLAG_SHIELDED;
     wf_spawn_in((wf_task){self->target},
                 task ? wf_op_of(worker, &task->node) : wf_op_constant(WF_NO_MEMORY));
     free(self);
@@ -53,7 +54,8 @@ wf_status wf_errand_spawn(wf_worker *worker, wf_task parent, wf_op call) {
         *self = (errand){.mail.deliver = run_spawn,
                          .target = parent.handle,
                          .type = task->node.type,
-                         .is_scope = wf_task_is_scope(task)};
+                         .is_scope = wf_task_is_scope(task),
+                         .is_shielded = wf_task_has(task, WF_FLAG_SHIELDED)};
         memcpy(self->frame, wf_task_frame(task), self->type->frame_size);
         wf_mailbox_post(worker->runtime->workers[parent.handle.worker], &self->mail);
     }

@@ -261,6 +261,7 @@ wf_op wf_on_every_worker(wf_op call) {
                                  ? model
                                  : wf_task_copy(worker, worker->task, model->node.type,
                                                 wf_task_frame(model), wf_task_is_scope(model));
+        if (copy) copy->node.flags |= model->node.flags & WF_FLAG_SHIELDED;
         parts[index] = copy ? wf_on_worker(index, wf_op_of(worker, &copy->node))
                             : wf_op_constant(WF_NO_MEMORY);
     }

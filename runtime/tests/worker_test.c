@@ -209,6 +209,36 @@ static void test_paths_and_locals_are_the_same_on_any_worker(void **state) {
     RUN_TASK(4, paths_and_locals);
 }
 
+WF_TASK(shield_everywhere, { _Atomic unsigned *seen; }) {
+    wf_cancel(wf_self());
+    WF_TRY(wf_on_every_worker(wf_shield(wf_call(mark_worker, self->seen))));
+}
+WF_END;
+
+WF_TASK(spawn_shielded, {
+    wf_task parent;
+    _Atomic unsigned *seen;
+}) {
+    wf_spawn_in(self->parent, wf_shield(wf_call(mark_worker, self->seen)));
+}
+WF_END;
+
+WF_TASK(adopt_while_cancelled, { _Atomic unsigned *seen; }) {
+    wf_cancel(wf_self());
+    WF_TRY(wf_shield(wf_on_worker(1, wf_call(spawn_shielded, wf_self(), self->seen))));
+}
+WF_END;
+
+WF_TASK(a_shield_goes_with_its_call_to_other_workers, { _Atomic unsigned everywhere, spawned; }) {
+    EXPECT_RESULT(WF_OK, wf_call(shield_everywhere, &self->everywhere));
+    EXPECT_EQUAL(self->everywhere, 15);
+
+    EXPECT_RESULT(WF_OK, wf_call(adopt_while_cancelled, &self->spawned));
+    EXPECT_EQUAL(self->spawned, 1);
+}
+WF_END;
+TASK_TEST(a_shield_goes_with_its_call_to_other_workers, 4)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_call_can_run_on_one_worker_or_on_all),
@@ -220,6 +250,7 @@ int main(void) {
         cmocka_unit_test(test_idle_workers_take_portable_tasks),
         cmocka_unit_test(test_plain_pinned_and_cancelled_tasks_are_never_taken),
         cmocka_unit_test(test_paths_and_locals_are_the_same_on_any_worker),
+        cmocka_unit_test(test_a_shield_goes_with_its_call_to_other_workers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,8 +29,8 @@ static wf_duration draw_moment(deployment *world) {
 
 static bool is_calm(const scenario_plan *plan) {
     const wf_simulation *settings = wf_current_config()->simulation;
-    return !plan->has_storms && !plan->has_shutdown &&
-           !settings->reset_one_in && !settings->fail_allocation_at && !settings->cancel_at;
+    return !plan->has_storms && !plan->has_shutdown && !settings->reset_one_in &&
+           !settings->fail_allocation_at && !settings->cancel_at;
 }
 
 /* ---- Servers ---- */

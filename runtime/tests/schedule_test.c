@@ -20,8 +20,8 @@ WF_END;
 
 WF_TASK(three_speak, {}) {
     order[0] = '\0';
-    for (char letter = 'a'; letter <= 'c'; letter++)
-        wf_spawn(speak, .letter = letter);
+    for (const char *letter = "abc"; *letter; letter++)
+        wf_spawn(speak, .letter = *letter);
 }
 WF_END;
 

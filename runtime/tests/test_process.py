@@ -71,6 +71,7 @@ def test_a_simulation_in_which_nothing_can_happen_is_a_deadlock(misbehave):
     assert result.returncode == 101
     assert result.stderr.startswith("panic: deadlock")
     assert "waits for accept" in result.stderr
+    assert result.stderr.endswith("replay it with WEFT_SEED=0\n")
 
 
 def test_a_failed_main_is_one_line_and_exit_1(misbehave):

@@ -38,9 +38,15 @@ static wf_status sweep(const char *kind, uint64_t seed) {
     return status == WF_OK ? scenario_sweep_cancellations(&settings, &plan, true) : status;
 }
 
+static bool parse_number(const char *text, uint64_t *number) {
+    char *end;
+    *number = strtoull(text, &end, 10);
+    return *text >= '0' && *text <= '9' && !*end;
+}
+
 int main(int argc, char **argv) {
     uint64_t first, count, failures = 0;
-    if (argc != 4 || !sscanf(argv[2], "%" SCNu64, &first) || !sscanf(argv[3], "%" SCNu64, &count)) {
+    if (argc != 4 || !parse_number(argv[2], &first) || !parse_number(argv[3], &count)) {
         fputs(USAGE, stderr);
         return 2;
     }

@@ -111,7 +111,7 @@ static size_t queue_length(const wf_worker *worker) {
 
 static wf_task_node **queue_link(wf_worker *worker, size_t place) {
     wf_task_node **link = &worker->queue_front;
-    while (place-- > 0)
+    while (place-- > 0 && (*link)->queued_next)
         link = &(*link)->queued_next;
     return link;
 }

@@ -25,6 +25,15 @@ program_archives = $(call archives,lib,$1)
 LINK_PROGRAM = $(LINK)
 endif
 
+ifeq ($(PLATFORM),windows)
+WINDRES ?= $(firstword $(shell command -v $(MACHINE)-windres) windres)
+$(EXAMPLES): $(BUILD)/obj/examples/manifest.o
+
+# Resource 1 of type 24 is a program's manifest.
+$(BUILD)/obj/examples/manifest.o: examples/support/utf8.manifest
+	$(call say,RC) echo '1 24 "$<"' | $(WINDRES) --preprocessor=cat -O coff -o $@
+endif
+
 .PHONY: programs needs-examples
 programs: $(EXAMPLES) $(TASK_BENCH)
 

@@ -14,9 +14,9 @@ def command_for(program: str | Path) -> list[str]:
 
 
 def quietly(*command: str) -> None:
-    """What it leaves running must not hold this process's pipes open."""
+    """What it leaves running must not hold this process's pipes. Trouble shows in the tests."""
     nothing = subprocess.DEVNULL
-    subprocess.run(command, stdin=nothing, stdout=nothing, stderr=nothing, check=True)
+    subprocess.run(command, stdin=nothing, stdout=nothing, stderr=nothing)
 
 
 @contextlib.contextmanager
@@ -32,7 +32,8 @@ def running_wine() -> Iterator[None]:
         LC_ALL="C.UTF-8",  # For the names of files.
     )
 
-    quietly("wineserver", "--persistent")
+    # Even if this process is killed, the server ends a few seconds after its last program.
+    quietly("wineserver", "--persistent=10")
     try:
         quietly("wineboot")
         yield

@@ -43,9 +43,16 @@ static wf_bytes make_reply(mock *server) {
     return (wf_bytes){server->end.buffer, size + (server->garbles ? 5 : record_size)};
 }
 
-WF_TASK(run_mock, { mock *server; }) {
+WF_TASK(run_mock, {
+    mock *server;
+    wf_status status;
+}) {
     for (;;) {
-        WF_TRY(receive_at(&self->server->end));
+        /* It shares its worker, and so the allocations that a test makes fail. */
+        WF_AWAIT(self->status, receive_at(&self->server->end));
+        if (self->status == WF_NO_MEMORY) continue;
+        if (self->status != WF_OK) WF_RETURN(self->status);
+
         self->server->queries++;
         if (self->server->is_silent || !asks_for_a(self->server)) continue;
 

@@ -130,7 +130,12 @@ TASK_TEST(no_host_serves_every_family_that_the_system_has, 0)
 TASK_TEST(an_address_that_is_held_is_refused, 0)
 TASK_TEST(an_address_that_was_just_closed_can_be_taken, 0)
 TASK_TEST(a_failed_connect_names_the_address_and_the_cause, 0)
-TASK_TEST(a_unix_socket_carries_a_stream_and_is_removed_at_its_close, 0)
+
+static void test_a_unix_socket_carries_a_stream_and_is_removed_at_its_close(void **state) {
+    (void)state;
+    if (is_windows()) skip_because("Weft has no Unix sockets on Windows");
+    RUN_TASK(0, a_unix_socket_carries_a_stream_and_is_removed_at_its_close);
+}
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -281,7 +281,8 @@ WF_TASK(a_connected_socket_hears_of_a_refusal_once, { udp_end server, client; })
     WF_TRY(expect_at(&self->client, "now"));
 }
 WF_END;
-TASK_TEST(a_connected_socket_hears_of_a_refusal_once, 0)
+TASK_TEST_UNLESS_UNDER_WINE(a_connected_socket_hears_of_a_refusal_once, 0,
+                            "wine does not report a refused datagram")
 
 WF_TASK(mistakes_are_refused_with_their_cause, {
     udp_end one, other;

@@ -54,6 +54,17 @@
 /* cmocka's skip(), with a reason for the test runner to show. Not for use inside a run. */
 #define skip_because(reason) (print_message("Skipped: %s\n", reason), skip())
 
+bool is_windows(void);
+bool is_under_wine(void);
+
+/* TASK_TEST, for behaviour in which wine is unlike Windows. */
+#define TASK_TEST_UNLESS_UNDER_WINE(name, workers, reason) \
+    static void test_##name(void **state) {                \
+        (void)state;                                       \
+        if (is_under_wine()) skip_because(reason);         \
+        RUN_TASK(workers, name);                           \
+    }
+
 void run_task(int workers, const wf_task_type *type, const void *frame);
 
 /* The same with a whole configuration, giving the task's status rather than asserting it. */

@@ -38,7 +38,7 @@ def hello(request, start, tmp_path):
     if request.param == "http":
         return start("hello").url, []
 
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    certificate, key = tmp_path / "chain.pem", tmp_path / "ключ.pem"
     output_of(
         *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1".split(),
         *["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"],
@@ -55,6 +55,21 @@ def test_hello_serves_curl_and_wrk(hello):
     report = output_of("wrk", "-t1", "-c32", "-d1s", "--timeout", "30s", f"{url}/plaintext")
     assert "Socket errors" not in report and "Non-2xx" not in report, report
     assert int(re.search(r"(\d+) requests in", report)[1]) > 0, report
+
+
+def test_serve_gives_files_but_not_by_windows_other_spellings(start, tmp_path):
+    root = tmp_path / "корень"
+    root.mkdir()
+    (root / "é.txt").write_text("inside" * 50000)
+    (tmp_path / "outside.txt").write_text("outside")
+    url = start("serve", root).url
+
+    def status_of(path):
+        return output_of("curl", "-so/dev/null", "-w%{http_code}", "--path-as-is", url + path)
+
+    assert output_of("curl", "--silent", f"{url}/%C3%A9.txt") == "inside" * 50000
+    for path in ("/..%5Coutside.txt", "/%C3%A9.txt::$DATA", "/%C3%A9.txt.", "/NUL", "/C:/"):
+        assert status_of(path) in ("400", "403", "404"), path
 
 
 def test_udp_echo_outlives_a_client_and_echoes_every_size(start):

@@ -9,7 +9,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work" || exit
 
 quietly() {
-    "$@" >log 2>&1 || { cat log >&2; exit 1; }
+    output=$("$@" 2>&1) || { echo "$output" >&2; exit 1; }
 }
 
 # describe MODULE CFLAGS LIBS

@@ -86,7 +86,7 @@ def count_foreign_tests(sources: list[str], configurations: int) -> Counter[str]
     skipped = 0
     for source in sources:
         count = len(re.findall(r"\b(?:cmocka_unit_test\w*|RIG_TEST)\(", Path(source).read_text()))
-        skip_reasons.add(f"the {count} tests of {source} use another system's own calls")
+        skip_reasons.add(f"{source} ({count}) uses another system's own calls")
         skipped += count * configurations
     return Counter(skipped=skipped)
 

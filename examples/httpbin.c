@@ -84,8 +84,10 @@ WF_TASK(echo, {
 }) {
     WF_TRY(wf_body_stream(self->request, &self->in));
 
-    /* A body that is malformed from its start can still be refused. */
+    /* A fault in what arrives first can still get a 400. A later one aborts the reply. */
     WF_TRY(wf_readable(self->in));
+    WF_TRY(wf_race(NULL, wf_broken(self->in), wf_always(WF_OK)));
+
     wf_set_header(self->request, "Content-Type", "application/octet-stream");
     WF_TRY(wf_reply_stream(self->request, 200, wf_body_length(self->request), &self->out));
     WF_TRY(wf_copy(self->in, self->out, WF_NO_LIMIT, NULL));

@@ -51,6 +51,13 @@ def test_a_bad_number_is_refused(httpbin, path):
     assert response.status == 400 and b"must be a number from" in response.read()
 
 
+@pytest.mark.parametrize("body", [b"zz\r\n", b"1\r\nx\r\nzz\r\n", b"0\r\nContent-Length: 1\r\n\r\n"])
+def test_echo_refuses_a_body_that_arrives_malformed(httpbin, body):
+    with httpbin.connect() as client, client.makefile("rb") as reply:
+        client.sendall(b"POST /echo HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n" + body)
+        assert reply.read().startswith(b"HTTP/1.1 400 ")
+
+
 @pytest.mark.one_configuration
 def test_node_posts_forms_and_streams(httpbin):
     run("node", Path(__file__).with_name("httpbin_client.mjs"), httpbin.url)

@@ -137,6 +137,9 @@ typedef struct wf_io_system {
     wf_status (*send_file)(wf_descriptor socket, wf_descriptor file, uint64_t offset, size_t size,
                            size_t *count);
 
+    /* Optional. True if the kernel is known to have sent all that it was given. */
+    bool (*has_sent_all)(wf_descriptor socket);
+
     /* For a descriptor that no command has named. */
     void (*close)(wf_descriptor descriptor);
 

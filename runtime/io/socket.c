@@ -208,9 +208,11 @@ static void half_close(void *state) {
 
 static bool output_is_at_risk(const wf_socket *socket, const wf_stream_state *stream) {
     if (socket->sent_bytes == 0 || socket->receiving == ENDED) return false;
+    if (stream->discarded || socket->receiving != RECEIVING) return true;
+    if (socket->sent_bytes < LONG_OUTPUT_BYTES) return false;
 
-    return stream->discarded || socket->receiving != RECEIVING ||
-           socket->sent_bytes >= LONG_OUTPUT_BYTES;
+    const wf_io_system *system = wf_socket_system();
+    return !system->has_sent_all || !system->has_sent_all(socket->io.descriptor);
 }
 
 static void on_linger_limit(wf_timer *timer) {

@@ -7,6 +7,11 @@
 #include "io/datagram_posix.h"
 #include "os/filesystem.h"
 
+#ifdef __linux__
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+#endif
+
 #ifdef __APPLE__
 #define TCP_KEEPIDLE TCP_KEEPALIVE
 #endif
@@ -113,6 +118,13 @@ static wf_status adopt(wf_descriptor descriptor, bool listening) {
     return wf_native_checked(wf_posix_prepare_socket((int)descriptor));
 }
 
+#ifdef __linux__
+static bool has_sent_all(wf_descriptor descriptor) {
+    int unsent = 0;
+    return ioctl((int)descriptor, SIOCOUTQNSD, &unsent) == 0 && unsent == 0;
+}
+#endif
+
 static void close_socket(wf_descriptor descriptor) {
     close((int)descriptor);
 }
@@ -133,6 +145,9 @@ const wf_io_system wf_native_system = {
     .remove_socket_file = wf_posix_remove_socket_file,
     .inherit = wf_posix_inherit,
     .send_file = wf_os_send_cached,
+#ifdef __linux__
+    .has_sent_all = has_sent_all,
+#endif
     .close = close_socket,
     .describe = describe,
 };

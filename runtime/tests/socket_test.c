@@ -118,6 +118,41 @@ WF_TASK(a_plain_exchange_closes_without_lingering, {
 }
 WF_END;
 
+WF_TASK(long_output_that_has_left_causes_no_lingering, {
+    wf_stream client, server;
+    wf_bytes data;
+    const wf_socket *socket;
+    size_t size;
+}) {
+    WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
+    WF_TRY(wf_write(self->client, wf_string("request")));
+    WF_TRY(wf_read(self->server, &self->data));
+    WF_TRY(write_numbered(self->server, 20000));
+    for (; self->size < 20000; self->size += self->data.size)
+        WF_TRY(wf_read(self->client, &self->data));
+    WF_TRY(wf_flush(self->server));
+
+    self->socket = wf_socket_under(self->server);
+    wf_close(self->server);
+    EXPECT(!self->socket->linger == (wf_socket_system()->has_sent_all != NULL));
+}
+WF_END;
+
+WF_TASK(late_input_does_not_cost_the_tail_of_long_output, {
+    wf_stream client, server;
+    wf_bytes data;
+}) {
+    WF_TRY(connect_over_loopback(&small_window, &self->client, &self->server));
+    WF_TRY(wf_write(self->client, wf_string("request")));
+    WF_TRY(wf_read(self->server, &self->data));
+    WF_TRY(answer_and_close(self->server, 30000));
+
+    WF_TRY(wf_write(self->client, wf_string("too late")));
+    WF_TRY(wf_flush(self->client));
+    WF_TRY(read_numbered(self->client, 30000));
+}
+WF_END;
+
 WF_TASK(lingering_ends_though_the_peer_stays, { wf_stream client, server; }) {
     WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
     WF_TRY(answer_and_close(self->server, 100));
@@ -255,6 +290,8 @@ TASK_TEST(a_close_with_a_receive_armed_spares_the_next_socket, 0)
 TASK_TEST(unread_input_does_not_cost_the_tail_of_the_output, 0)
 TASK_TEST(a_peer_that_writes_everything_first_gets_its_answer, 0)
 TASK_TEST(a_plain_exchange_closes_without_lingering, 0)
+TASK_TEST(long_output_that_has_left_causes_no_lingering, 0)
+TASK_TEST(late_input_does_not_cost_the_tail_of_long_output, 0)
 TASK_TEST(lingering_ends_though_the_peer_stays, 0)
 TASK_TEST(a_reply_can_be_read_after_a_write_has_failed, 0)
 TASK_TEST(an_abort_outlives_its_send, 0)
@@ -272,6 +309,8 @@ int main(void) {
         cmocka_unit_test(test_unread_input_does_not_cost_the_tail_of_the_output),
         cmocka_unit_test(test_a_peer_that_writes_everything_first_gets_its_answer),
         cmocka_unit_test(test_a_plain_exchange_closes_without_lingering),
+        cmocka_unit_test(test_long_output_that_has_left_causes_no_lingering),
+        cmocka_unit_test(test_late_input_does_not_cost_the_tail_of_long_output),
         cmocka_unit_test(test_lingering_ends_though_the_peer_stays),
         cmocka_unit_test(test_a_reply_can_be_read_after_a_write_has_failed),
         cmocka_unit_test(test_an_abort_outlives_its_send),

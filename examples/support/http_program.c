@@ -62,12 +62,11 @@ WF_TASK(serve, {
     wf_listener listener;
 }) {
     self->options = self->server->options;
+    self->options.announce = example_announce_address;
     WF_TRY(example_tls_open(&self->server->tls, &self->options.tls));
 
     WF_TRY(wf_listen(self->server->program.listen, NULL, &self->listener));
     WF_TRY(answer_signals(self->server, &self->listener));
-    WF_TRY(
-        example_announce(example_tls_is_on(&self->server->tls) ? "https" : "http", self->listener));
     WF_TRY(wf_http_serve(self->listener, self->routes, &self->options));
 }
 WF_END;

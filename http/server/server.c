@@ -17,6 +17,7 @@ enum {
 /* Read-only while it serves, but for the two counts. */
 typedef struct shared_server {
     wf_listener listener;
+    wf_address address;
     wf_http_options options;
     wf_router router;
     wf_networks proxies;
@@ -77,16 +78,21 @@ WF_TASK(accept_connections, {
 }
 WF_END;
 
+static void say_ready(const shared_server *server) {
+    const wf_http_options *options = &server->options;
+    if (options->announce) {
+        options->announce(options->tls.handle.node ? "https" : "http", &server->address);
+    }
+    if (!options->defers_ready) wf_notify_ready();
+}
+
 WF_TASK(http_worker, {
     shared_server *server;
     wf_http_service service;
     wf_status status;
 }) {
     WF_TRY(open_service(&self->service, self->server));
-    if (++self->server->workers_started == wf_worker_count() &&
-        !self->server->options.defers_ready) {
-        wf_notify_ready();
-    }
+    if (++self->server->workers_started == wf_worker_count()) say_ready(self->server);
 
     WF_AWAIT(self->status, wf_call(accept_connections, .service = &self->service,
                                    .listener = self->server->listener));
@@ -168,6 +174,9 @@ wf_op wf_http_serve(wf_listener listener, const wf_route *routes, const wf_http_
     status = settle_options(&server->options);
     if (status == WF_OK) status = wf_settle_proxies(&server->options, &server->proxies);
     if (status == WF_OK) status = wf_router_build(&server->router, routes);
+    if (status == WF_OK && server->options.announce) {
+        status = wf_listener_address(listener, &server->address);
+    }
 
     wf_op serving = status == WF_OK ? wf_call(http_server, .server = server) : wf_always(status);
     if (status == WF_OK) {
@@ -180,21 +189,26 @@ wf_op wf_http_serve(wf_listener listener, const wf_route *routes, const wf_http_
 
 /* ---- A whole program ---- */
 
+static void log_address(const char *scheme, const wf_address *address) {
+    char text[WF_ADDRESS_TEXT_SIZE];
+    wf_log(WF_LOG_INFO, "listening on %s://%s", scheme, wf_address_format(address, text));
+}
+
 WF_TASK(http_program, {
     const char *address;
     const wf_route *routes;
-    const wf_http_options *options;
+    const wf_http_options *given;
+    wf_http_options options;
     wf_listener listener;
-    wf_address bound;
-    char text[WF_ADDRESS_TEXT_SIZE];
 }) {
+    if (self->given) self->options = *self->given;
+    if (!self->options.announce) self->options.announce = log_address;
+
     WF_TRY(wf_listen(self->address, NULL, &self->listener));
-    WF_TRY(wf_listener_address(self->listener, &self->bound));
-    wf_log(WF_LOG_INFO, "listening on http://%s", wf_address_format(&self->bound, self->text));
-    WF_TRY(wf_http_serve(self->listener, self->routes, self->options));
+    WF_TRY(wf_http_serve(self->listener, self->routes, &self->options));
 }
 WF_END;
 
 int wf_http_main(const char *address, const wf_route *routes, const wf_http_options *options) {
-    return wf_main(NULL, http_program, .address = address, .routes = routes, .options = options);
+    return wf_main(NULL, http_program, .address = address, .routes = routes, .given = options);
 }

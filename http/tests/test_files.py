@@ -205,3 +205,10 @@ def test_a_root_that_is_no_directory_is_one_line_at_the_start(program, root, nam
     command = [program("serve"), "--listen", "127.0.0.1:0", root / name]
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
     assert done.returncode != 0 and done.stderr.count("\n") == 1 and name in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["--prefix=/{", "--proxy-protocol"])
+def test_a_bad_route_or_option_is_reported_instead_of_the_ready_line(program, root, flag):
+    command = [program("serve"), "--listen", "127.0.0.1:0", flag, root]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    assert done.returncode != 0 and (done.stdout, done.stderr.count("\n")) == ("", 1)

@@ -86,6 +86,10 @@ typedef struct wf_http_options {
      * resources that it makes, as by wf_task_alloc(), last until that worker's connections have
      * ended. Its failure ends the server. */
     wf_status (*start_worker)(void *state, void **worker_state);
+
+    /* Optional. Runs once, on any worker, when the routes and options have been accepted and every
+     * worker has started. `scheme` is "http" or "https". */
+    void (*announce)(const char *scheme, const wf_address *address);
 } wf_http_options;
 
 /* Serves `routes` on every worker until a shutdown begins (run.h). Then it closes the listener and

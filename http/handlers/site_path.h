@@ -4,8 +4,7 @@
 
 #include <weft/base.h>
 
-/* False if a name in the decoded `path` is hidden, or is one that Windows would take for another
- * file or for a device. Every system refuses those, so a site behaves the same on all. */
+/* False if a name in the decoded `path` is hidden, or could be another spelling of one that is. */
 bool wf_site_path_is_public(const char *path, bool dotfiles);
 
 #endif

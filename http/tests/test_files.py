@@ -14,8 +14,7 @@ one_configuration = pytest.mark.one_configuration
 FIFTY = bytes(range(50))
 MIB = 1024 * 1024
 LARGE = os.urandom(5 * MIB + 3)
-HIDDEN = [".env", ".git/config", "a\\b", "C:x", "f::$DATA", "dot.", "space ", "GIT~1/config"]
-HIDDEN += ["NUL", "sub/con.txt", "aux .js", "COM1", "lpt².txt", "CONIN$"]
+HIDDEN = [".env", ".git/config", "a\\b", "GIT~1/config"]
 PUBLIC = [".well-known/a", "console.js", "com10", "a b+ü.txt", "main~1.chunk.js", "empty"]
 
 
@@ -66,9 +65,17 @@ def test_a_directory_has_an_index_and_no_listing(client):
 
 
 @one_configuration
-def test_hidden_names_and_windows_spellings_are_not_served(client):
+def test_hidden_names_are_not_served(client):
     statuses = {name: client.ask(f"GET {encoded(name)}").status for name in HIDDEN + PUBLIC}
     assert statuses == dict.fromkeys(HIDDEN, 404) | dict.fromkeys(PUBLIC, 200)
+
+
+@one_configuration
+@pytest.mark.linux_only("names that Windows reserves")
+def test_names_that_only_windows_reserves_are_served(client, root):
+    for name in ["12:30.log", "aux.js", "con", "etc.", "space "]:
+        (root / name).write_text(name)
+        assert client.ask(f"GET {encoded(name)}").text == name
 
 
 @one_configuration

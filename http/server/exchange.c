@@ -91,6 +91,7 @@ static void answer_trouble(wf_request *request, wf_trouble trouble) {
     if (trouble.status != 0) {
         /* Headers such as WWW-Authenticate belong to a refusal, but its text is always plain. */
         wf_set_header(request, "Content-Type", WF_PLAIN_TEXT);
+        wf_remove_header(request, "Content-Encoding");
         wf_reply_with_reason(request, trouble.status, trouble.message);
     } else {
         request->reply = (wf_reply_state){.closes_connection = request->reply.closes_connection};

@@ -152,6 +152,7 @@ def test_middleware_can_wait_answer_early_and_pass_a_value_on(curl):
     refused = curl("/teams/red/me")
     assert (refused.status, refused.text) == (401, "Unauthorized: say who you are\n")
     assert refused.headers["WWW-Authenticate"] == "Specimen"
+    assert "Content-Encoding" not in refused.headers
 
 
 def test_middleware_can_stand_around_the_handler(curl):

@@ -270,6 +270,7 @@ WF_TASK(authenticate, { wf_request *request; }) {
     const char *user = wf_header(self->request, "x-user");
     if (!user) {
         wf_set_header(self->request, "WWW-Authenticate", "Specimen");
+        wf_set_header(self->request, "Content-Encoding", "br"); /* which the refusal must drop */
         WF_RETURN(wf_refuse(self->request, 401, "say who you are"));
     }
 

@@ -208,6 +208,8 @@ WF_TASK(await_room, { h1_session *session; }) {
 }
 WF_END;
 
+/* The reply has told the client that the connection stays, perhaps before the body's size was
+ * known. Lingering would read as much as this does, and then break that word. */
 WF_TASK(read_unwanted_body, {
     wf_h1_exchange *exchange;
     size_t size;
@@ -217,7 +219,7 @@ WF_TASK(read_unwanted_body, {
     while (!wf_h1_is_complete(&self->exchange->parser)) {
         self->status = wf_h1_next_piece(self->exchange, &self->piece);
         self->size += self->piece.size;
-        if (self->size > WF_H1_MAX_DISCARDED_BYTES) WF_RETURN(WF_TOO_LARGE);
+        if (self->size > WF_MAX_DROPPED_BYTES) WF_RETURN(WF_TOO_LARGE);
 
         if (self->status == WF_WOULD_BLOCK) {
             WF_TRY(wf_readable(self->exchange->request.connection));

@@ -6,7 +6,7 @@
 #include "server/exchange.h"
 
 enum {
-    /* How much of a body that no handler read is read for the sake of keeping the connection. */
+    /* A body that no handler read, and is known to be longer, is not worth the connection. */
     WF_H1_MAX_DISCARDED_BYTES = 256 * 1024,
 
     /* The start of the arena. It holds a browser's head and an ordinary reply's headers. */

@@ -3,9 +3,6 @@
 
 #define LINGER_QUIET WF_SECONDS(2)
 #define LINGER_TOTAL WF_SECONDS(10)
-enum {
-    MAX_LINGER_BYTES = 64 * 1024 * 1024
-};
 
 WF_TASK(read_until_quiet, {
     wf_stream peer;
@@ -16,7 +13,7 @@ WF_TASK(read_until_quiet, {
     do {
         WF_TRY(wf_within(LINGER_QUIET, wf_read(self->peer, &self->data)));
         self->size += self->data.size;
-    } while (self->data.size > 0 && self->size < MAX_LINGER_BYTES);
+    } while (self->data.size > 0 && self->size < WF_MAX_DROPPED_BYTES);
 }
 WF_END;
 

@@ -200,3 +200,10 @@ def test_an_upgrade_hands_over_the_bytes_that_came_with_the_request(client):
 def test_an_upgrade_must_be_offered(client):
     assert client.ask("GET /upgrade", "Upgrade: echo").status == 426
     assert client.ask("OPTIONS *").status == 204
+
+
+def test_a_connection_said_to_stay_outlasts_a_long_unread_chunked_body(client):
+    body = b"100000\r\n" + bytes(0x100000) + b"\r\n0\r\n\r\n"
+    response = client.ask("POST /absent", "Transfer-Encoding: chunked", body=body)
+    assert response.status == 404 and "Connection" not in response.headers
+    assert client.ask("GET /").text == "home"

@@ -51,10 +51,11 @@ def test_a_bad_number_is_refused(httpbin, path):
     assert response.status == 400 and b"must be a number from" in response.read()
 
 
-@pytest.mark.parametrize("body", [b"zz\r\n", b"1\r\nx\r\nzz\r\n", b"0\r\nContent-Length: 1\r\n\r\n"])
+@pytest.mark.parametrize("body", [b"z\r\n", b"1\r\nx\r\nz\r\n", b"0\r\nContent-Length: 1\r\n\r\n"])
 def test_echo_refuses_a_body_that_arrives_malformed(httpbin, body):
+    head = b"POST /echo HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n"
     with httpbin.connect() as client, client.makefile("rb") as reply:
-        client.sendall(b"POST /echo HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n" + body)
+        client.sendall(head + body)
         assert reply.read().startswith(b"HTTP/1.1 400 ")
 
 

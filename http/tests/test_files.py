@@ -204,7 +204,8 @@ def test_the_flags_add_a_prefix_compression_and_a_log(start_server, version_flag
 
     server.stop()
     start = r'127\.0\.0\.1 - - \[\d\d/\w{3}/\d{4}(:\d\d){3} \+0000\] "GET /files/a\.txt HTTP/\S+"'
-    assert re.search(rf'(?m)^{start} 200 {len(body)} "-" "a\\x22b"$', (tmp_path / "log").read_text())
+    line = rf'(?m)^{start} 200 {len(body)} "-" "a\\x22b"$'
+    assert re.search(line, (tmp_path / "log").read_text())
 
 
 @pytest.mark.parametrize("name", ["absent", "fifty.bin"])

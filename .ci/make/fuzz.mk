@@ -7,7 +7,6 @@
 # NAME.dict is its dictionary and the folder NAME/ has its first inputs; both are optional. An input
 # that fails is saved beside the program, which repeats it when given its path.
 
-needs.fuzz = clang libclang-rt-dev
 FUZZ_SOURCES := $(call chosen,$(wildcard $(LAYERS:%=%/tests/fuzz/*_fuzz.c)))
 FUZZ_RUNS := $(FUZZ_SOURCES:%.c=fuzz/%)
 FUZZ_LENGTH = $(if $(SECONDS),-max_total_time=$(SECONDS),-seed=1 -runs=50000)

@@ -100,6 +100,17 @@ WF_TASK(a_peer_that_writes_everything_first_gets_its_answer, { wf_stream client,
 }
 WF_END;
 
+WF_TASK(a_slow_peer_that_has_half_closed_gets_all_of_its_answer, { wf_stream client, server; }) {
+    WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
+    WF_TRY(wf_half_close(self->client));
+    WF_TRY(wf_readable(self->server));
+    wf_spawn_op(answer_and_close(self->server, 16 << 20));
+
+    WF_TRY(wf_sleep(WF_MILLIS(200)));
+    WF_TRY(read_numbered(self->client, 16 << 20));
+}
+WF_END;
+
 WF_TASK(a_plain_exchange_closes_without_lingering, {
     wf_stream client, server;
     wf_bytes data;
@@ -289,6 +300,7 @@ TASK_TEST(a_reader_that_stalls_holds_a_bounded_queue, 0)
 TASK_TEST(a_close_with_a_receive_armed_spares_the_next_socket, 0)
 TASK_TEST(unread_input_does_not_cost_the_tail_of_the_output, 0)
 TASK_TEST(a_peer_that_writes_everything_first_gets_its_answer, 0)
+TASK_TEST(a_slow_peer_that_has_half_closed_gets_all_of_its_answer, 0)
 TASK_TEST(a_plain_exchange_closes_without_lingering, 0)
 TASK_TEST(long_output_that_has_left_causes_no_lingering, 0)
 TASK_TEST(late_input_does_not_cost_the_tail_of_long_output, 0)
@@ -308,6 +320,7 @@ int main(void) {
         cmocka_unit_test(test_a_close_with_a_receive_armed_spares_the_next_socket),
         cmocka_unit_test(test_unread_input_does_not_cost_the_tail_of_the_output),
         cmocka_unit_test(test_a_peer_that_writes_everything_first_gets_its_answer),
+        cmocka_unit_test(test_a_slow_peer_that_has_half_closed_gets_all_of_its_answer),
         cmocka_unit_test(test_a_plain_exchange_closes_without_lingering),
         cmocka_unit_test(test_long_output_that_has_left_causes_no_lingering),
         cmocka_unit_test(test_late_input_does_not_cost_the_tail_of_long_output),

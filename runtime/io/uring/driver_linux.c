@@ -41,6 +41,8 @@ typedef struct uring_socket {
     uint8_t unanswered; /* requests to cancel or to close that have not completed */
     bool released;      /* nothing more is to be done to the descriptor */
     bool starved;       /* its receive ended for want of a buffer */
+    bool paces_sends;   /* the ring cannot wait for room in it; see complete_send() */
+    bool pausing;       /* its outbound request is the pause between two sends */
 } uring_socket;
 
 _Static_assert(sizeof(uring_socket) - sizeof(wf_io_socket) <= 32, "an idle socket must be small");
@@ -74,17 +76,17 @@ static struct io_uring_sqe *add_request(uring_driver *driver, uint64_t user_data
 /* ---- From commands to requests ---- */
 
 static void prepare_send(wf_ring *ring, struct io_uring_sqe *request, int descriptor,
-                         const wf_buffer *buffers) {
+                         const wf_buffer *buffers, int flags) {
     /* An entry's length has 32 bits; a message's parts have no such limit. */
     if (!buffers->next && buffers->size <= INT32_MAX) {
-        io_uring_prep_send(request, descriptor, buffers->data, buffers->size, MSG_NOSIGNAL);
+        io_uring_prep_send(request, descriptor, buffers->data, buffers->size, flags);
         return;
     }
 
     wf_ring_argument *argument = wf_ring_argument_take(ring);
     size_t count = wf_gather(buffers, argument->parts);
     argument->message = (struct msghdr){.msg_iov = argument->parts, .msg_iovlen = count};
-    io_uring_prep_sendmsg(request, descriptor, &argument->message, MSG_NOSIGNAL);
+    io_uring_prep_sendmsg(request, descriptor, &argument->message, (unsigned)flags);
 }
 
 static void prepare_connect(wf_ring *ring, struct io_uring_sqe *request, int descriptor,
@@ -101,8 +103,12 @@ static void start_lane(uring_driver *driver, uring_socket *socket, wf_direction 
     lane->started = true;
     socket->cancelling[direction] = false;
 
-    if (lane->action == WF_IO_SEND) {
-        prepare_send(&driver->ring, request, descriptor, socket->laned.buffers);
+    if (lane->action == WF_IO_SEND && socket->pausing) {
+        static struct __kernel_timespec between_sends = {.tv_nsec = WF_MILLIS(5)};
+        io_uring_prep_timeout(request, &between_sends, 0, 0);
+    } else if (lane->action == WF_IO_SEND) {
+        prepare_send(&driver->ring, request, descriptor, socket->laned.buffers,
+                     MSG_NOSIGNAL | (socket->paces_sends ? MSG_DONTWAIT : 0));
     } else if (lane->action == WF_IO_CONNECT) {
         prepare_connect(&driver->ring, request, descriptor, socket->laned.address);
     } else if (lane->action == WF_IO_RECEIVE && driver->ring.modern) {
@@ -233,6 +239,20 @@ static void resume_later(uring_driver *driver, uring_socket *socket, wf_directio
     wf_socket_queue_add(&driver->queue, &socket->laned);
 }
 
+/* Once the peer has half-closed, each of the ring's polls of the socket ends at once, whatever it
+ * asked for, and the kernel gives up on a send that finds no room. From then on a send that finds
+ * none is tried again after a pause. */
+static void complete_send(uring_driver *driver, uring_socket *socket, int result, wf_batch *batch) {
+    if (!socket->pausing && result != -EAGAIN) {
+        wf_lane_end(&socket->laned, WF_OUTBOUND, result, batch);
+        return;
+    }
+
+    socket->paces_sends = true;
+    socket->pausing = !socket->pausing;
+    resume_later(driver, socket, WF_OUTBOUND);
+}
+
 static void complete_receive(uring_driver *driver, uring_socket *socket,
                              const struct io_uring_cqe *completion, wf_batch *batch) {
     int result = completion->res;
@@ -311,7 +331,9 @@ static void complete_lane(uring_driver *driver, uring_socket *socket, wf_directi
                           const struct io_uring_cqe *completion, wf_batch *batch) {
     uint8_t action = socket->laned.lanes[direction].action;
 
-    if (action == WF_IO_CONNECT)
+    if (action == WF_IO_SEND)
+        complete_send(driver, socket, completion->res, batch);
+    else if (action == WF_IO_CONNECT)
         wf_lane_end(&socket->laned, direction, wf_connect_result(completion->res), batch);
     else if (action == WF_IO_SEND_DATAGRAMS && completion->res >= 0)
         resume_later(driver, socket, direction);

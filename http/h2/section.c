@@ -166,6 +166,19 @@ static int on_field(nghttp2_session *library, const nghttp2_frame *frame, const 
     return wf_h2_callback_result(session);
 }
 
+/* Left to itself, nghttp2 1.68 drops such a field and lets the message through. */
+static int on_invalid_field(nghttp2_session *library, const nghttp2_frame *frame,
+                            nghttp2_rcbuf *name, nghttp2_rcbuf *value, uint8_t flags,
+                            void *context) {
+    (void)library;
+    (void)frame;
+    (void)name;
+    (void)value;
+    (void)flags;
+    (void)context;
+    return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+}
+
 /* ---- Sections ---- */
 
 static int on_section(nghttp2_session *library, const nghttp2_frame *frame, void *context) {
@@ -243,4 +256,5 @@ void wf_h2_end_section(wf_h2_session *session, bool ends_stream) {
 void wf_h2_set_section_callbacks(nghttp2_session_callbacks *callbacks) {
     nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, on_section);
     nghttp2_session_callbacks_set_on_header_callback(callbacks, on_field);
+    nghttp2_session_callbacks_set_on_invalid_header_callback2(callbacks, on_invalid_field);
 }

@@ -157,7 +157,7 @@ static wf_status open_connection(wf_origin *origin, wf_stream stream, wf_h2_conn
 wf_status wf_h2_connection_start(wf_origin *origin, wf_loan place, wf_stream stream,
                                  wf_transfer *first) {
     wf_h2_connection *connection;
-    wf_resource ownership;
+    wf_resource ownership = {0};
     wf_status status = open_connection(origin, stream, &connection, &ownership);
     if (status != WF_OK) return status;
 

@@ -110,7 +110,12 @@ static int on_invalid_frame(nghttp2_session *library, const nghttp2_frame *frame
                             void *context) {
     (void)context;
     wf_h2_stream *stream = nghttp2_session_get_stream_user_data(library, frame->hd.stream_id);
-    if (stream) fail(stream, WF_PROTOCOL, nghttp2_strerror(error));
+    if (!stream) return 0;
+
+    char cause[128];
+    (void)snprintf(cause, sizeof cause, "the peer sent what is not valid HTTP/2 (%s)",
+                   nghttp2_strerror(error));
+    fail(stream, WF_PROTOCOL, cause);
     return 0;
 }
 

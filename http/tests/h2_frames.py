@@ -148,6 +148,12 @@ class Endpoint:
         self.until(lambda: message.ended or message.error is not None)
         return message
 
+    def error_on(self, stream):
+        """Versions of nghttp2 differ in whether some faults end the stream or the connection."""
+        message = self.streams[stream]
+        self.until(lambda: self.goaways or message.error is not None)
+        return Error(self.goaways[-1][1]) if self.goaways else message.error
+
     def round_trip(self):
         """Returns once the peer has taken in all that was sent."""
         expected = self.pongs + 1

@@ -133,7 +133,8 @@ def test_a_client_is_invited_to_send_only_by_a_read(h2):
     h2.send(data(stream, b"abc"))
     assert (h2.read(stream).status, h2.read(stream).body) == (100, b"abc")
 
-    assert h2.read(h2.start("POST /status/403", ("expect", "100-continue"), end=False)).status == 403
+    unread = h2.start("POST /status/403", ("expect", "100-continue"), end=False)
+    assert h2.read(unread).status == 403
 
 
 @once
@@ -164,14 +165,14 @@ def test_trailers_have_the_limits_of_a_head(h2):
 
 
 @once
-def test_a_malformed_request_resets_only_its_stream(h2):
-    for field in [("Upper", "1"), ("connection", "close"), ("x-a", "1\r\nx-b: 2")]:
-        assert h2.ask("GET /", field).error == Error.PROTOCOL_ERROR
-
-    stream = h2.start("POST /body", ("content-length", "5"), end=False)
+@pytest.mark.parametrize(
+    "field",
+    [("Upper", "1"), ("connection", "close"), ("x-a", "1\r\nx: 2"), ("content-length", "5")],
+)
+def test_a_malformed_request_is_an_error_and_gets_no_reply(h2, field):
+    stream = h2.start("POST /body", field, end=False)
     h2.send(data(stream, b"abc"))
-    assert h2.read(stream).error == Error.PROTOCOL_ERROR
-    assert h2.ask("GET /").body == b"home"
+    assert (h2.error_on(stream), h2.streams[stream].sections) == (Error.PROTOCOL_ERROR, [])
 
 
 @once
@@ -201,8 +202,7 @@ def test_an_unread_upload_gets_no_credit_and_holds_up_no_other(start_server, dia
     assert [client.streams[each].credit for each in unread] == [0] * len(unread)
 
     client.send(data(unread[0], b"one too many", end=False))
-    client.until(lambda: client.goaways or client.streams[unread[0]].error)
-    assert Error.FLOW_CONTROL_ERROR in (client.streams[unread[0]].error, *sum(client.goaways, ()))
+    assert client.error_on(unread[0]) == Error.FLOW_CONTROL_ERROR
 
 
 def test_a_reply_keeps_to_the_window_and_holds_up_no_other(start_server, dial):
@@ -299,7 +299,7 @@ def test_rapid_resets_are_logged_and_end_the_connection_after_its_streams(start_
     server = start_server("specimen")
     client = dial(server)
     long = client.start("GET /gate")
-    client.send(b"".join(client.request("GET /") + reset(client.last_stream) for _ in range(3000)))
+    client.send(b"".join(client.request("GET /") + reset(client.last_stream) for _ in range(1300)))
     client.until(lambda: client.goaways)
 
     dial(server).ask("POST /gate")

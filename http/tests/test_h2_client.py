@@ -106,7 +106,7 @@ def test_a_whole_reply_is_kept_when_the_upload_is_reset(fetch, framed, status, e
     [
         (lambda end: reset(1, Error.INTERNAL_ERROR), "reset with INTERNAL_ERROR"),
         (lambda end: end.section(1, OK, end=False) + reset(1, Error.NO_ERROR), "reset"),
-        (lambda end: end.section(1, [*OK, ("content-length", "5")]), "HTTP messaging"),
+        (lambda end: end.section(1, [*OK, ("content-length", "5")]), "not valid HTTP/2"),
         (lambda end: end.section(1, [*OK, *[("x-a", "1")] * 300]), "too many fields"),
         (lambda end: frame(Type.DATA), "not valid HTTP/2"),
     ],

@@ -10,7 +10,8 @@ async function visit() {
     document.cookie = "a=1";
     document.cookie = "b=2";
     const abandon = new AbortController();
-    const abandoned = Array.from({length: 100}, () => text("/delay/600000", abandon).catch(() => {}));
+    const abandoned = Array.from({length: 100},
+                                 () => text("/delay/600000", abandon).catch(String));
     setTimeout(() => abandon.abort(), 50);
 
     const body = "x".repeat(3000000);

@@ -2,10 +2,11 @@
 
 import re
 import subprocess
+from collections.abc import Callable
 
 from ..model import CPU, ERRORS, GENERATOR_LOAD, RATE, SYSTEM, USER
 from ..model import MeasurementError, Options, Row, Sample, Target
-from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE, output_of, running
+from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE, Launcher, output_of, running
 from ..servers import nginx
 from ..wrk import children_cpu_seconds
 from . import tls
@@ -17,7 +18,7 @@ SUMMARY = re.compile(
     re.DOTALL,
 )
 
-SERVERS = {
+SERVERS: dict[str, Callable[[str, str], Launcher]] = {
     **tls.SERVERS,
     "nginx": lambda *files: nginx(tls.NGINX_TLS.format(*files) + tls.NGINX_GREETING, "ssl http2"),
 }

@@ -7,9 +7,14 @@ from http_clients import VERSIONS, Connection, Curl
 
 
 @pytest.fixture(scope="module")
-def specimen(start_shared_server):
+def specimen_name():
+    return "specimen"
+
+
+@pytest.fixture(scope="module")
+def specimen(start_shared_server, specimen_name):
     """The test program with its default limits, for a whole file of tests."""
-    return start_shared_server("specimen")
+    return start_shared_server(specimen_name)
 
 
 @pytest.fixture(params=VERSIONS)
@@ -20,6 +25,12 @@ def version_flags(request):
 @pytest.fixture
 def curl(specimen, version_flags):
     return Curl(specimen, version_flags)
+
+
+@pytest.fixture
+def lone_curl(start_server, specimen_name, version_flags):
+    """For tests that expect a log line: a server of their own, whose rate limit is unspent."""
+    return Curl(start_server(specimen_name), version_flags)
 
 
 @pytest.fixture

@@ -54,11 +54,11 @@ def test_headers_are_replaced_added_and_removed(curl):
 
 @once
 @pytest.mark.parametrize("path", ["/set/X-A/b%0D%0AEvil:%201", "/redirect/a%0AEvil:%201"])
-def test_a_line_break_in_a_header_fails_the_request(curl, path):
-    response = curl(path)
+def test_a_line_break_in_a_header_fails_the_request(lone_curl, path):
+    response = lone_curl(path)
     assert response.status == 500
     assert "Evil" not in response.headers
-    assert "its value has CR, LF" in curl.server.log
+    assert "its value has CR, LF" in lone_curl.server.log
 
 
 @once
@@ -118,19 +118,19 @@ def test_a_borrowed_body_is_released(curl, size, flags):
         ("/status/99", "the status must be from 200 to 599"),
     ],
 )
-def test_a_failure_is_logged_and_the_client_learns_nothing_of_it(curl, path, logged):
-    response = curl(path)
+def test_a_failure_is_logged_and_the_client_learns_nothing_of_it(lone_curl, path, logged):
+    response = lone_curl(path)
     assert (response.status, response.text) == (500, "Internal Server Error\n")
     assert "Cache-Control" not in response.headers
-    assert logged in curl.server.log
+    assert logged in lone_curl.server.log
 
 
 @once
-def test_misuse_is_named_in_the_log(curl):
-    assert curl("/unread", body=b"x").status == 500
-    assert "set `reads_body`" in curl.server.log
-    assert curl("/twice").text == "first"
-    assert "a reply has begun already" in curl.server.log
+def test_misuse_is_named_in_the_log(lone_curl):
+    assert lone_curl("/unread", body=b"x").status == 500
+    assert "set `reads_body`" in lone_curl.server.log
+    assert lone_curl("/twice").text == "first"
+    assert "a reply has begun already" in lone_curl.server.log
 
 
 @pytest.mark.parametrize(
@@ -140,10 +140,9 @@ def test_misuse_is_named_in_the_log(curl):
         ("/pieces/3", "3 bytes were declared and 2 written"),
     ],
 )
-def test_a_failure_after_the_head_aborts_the_response(start_server, curl, path, logged):
-    curl.server = start_server("specimen")
-    assert curl.run(path).returncode != 0
-    assert logged in curl.server.log
+def test_a_failure_after_the_head_aborts_the_response(lone_curl, path, logged):
+    assert lone_curl.run(path).returncode != 0
+    assert logged in lone_curl.server.log
 
 
 def test_middleware_can_wait_answer_early_and_pass_a_value_on(curl):

@@ -18,8 +18,8 @@ PART = b'--B\r\nContent-Disposition: form-data; name="a"\r\n\r\nx\r\n'
 
 
 @pytest.fixture(scope="module")
-def specimen(start_shared_server):
-    return start_shared_server("outfitted")
+def specimen_name():
+    return "outfitted"
 
 
 @one_configuration
@@ -86,10 +86,10 @@ def test_an_event_keeps_every_kind_of_line_ending_inside_its_data(curl):
 
 
 @one_configuration
-def test_an_event_name_with_a_line_ending_aborts_the_stream(curl, specimen):
-    done = curl.run("/event?name=a%0Adata:x&data=d")
+def test_an_event_name_with_a_line_ending_aborts_the_stream(lone_curl):
+    done = lone_curl.run("/event?name=a%0Adata:x&data=d")
     assert done.returncode != 0 and done.stdout == b""
-    assert "its name or its ID has CR or LF" in specimen.log
+    assert "its name or its ID has CR or LF" in lone_curl.server.log
 
 
 def test_text_is_compressed_for_a_client_that_accepts_it(curl):
@@ -158,13 +158,13 @@ def test_cors_admits_the_listed_origins_and_no_others(curl):
 
 
 @one_configuration
-def test_cors_for_every_origin_never_carries_credentials(curl, specimen):
+def test_cors_for_every_origin_never_carries_credentials(lone_curl):
     expected = {"allow-origin": "*", "allow-methods": "GET", "allow-headers": "X-A"}
-    assert cors_headers(preflight(curl, "/anyone", "null")) == {**expected, "max-age": "600"}
+    assert cors_headers(preflight(lone_curl, "/anyone", "null")) == {**expected, "max-age": "600"}
 
-    response = curl("/reckless", "-HOrigin: https://a.test")
+    response = lone_curl("/reckless", "-HOrigin: https://a.test")
     assert (response.status, cors_headers(response)) == (500, {})
-    assert "name the origins instead of *" in specimen.log
+    assert "name the origins instead of *" in lone_curl.server.log
 
 
 def test_a_deadline_ends_only_what_outlasts_it(curl, client):

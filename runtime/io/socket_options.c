@@ -117,7 +117,7 @@ wf_status wf_peer_address(wf_stream stream, wf_address *address) {
 
     /* Whoever asks once is likely to ask for each request. */
     wf_status status = ask_address(stream, wf_socket_system()->peer_address, address);
-    if (status == WF_OK && is_ip(address)) remember_peer(socket, address);
+    if (socket && status == WF_OK && is_ip(address)) remember_peer(socket, address);
     return in_context(status, "get the peer's address");
 }
 

@@ -37,15 +37,19 @@ typedef struct read_attempt {
     wf_bytes *result;
 } read_attempt;
 
-static wf_status begin(reading *read, read_attempt *attempt) {
+/* False, with the reason in `*refusal`, if the stream cannot be read now. */
+static bool begin(reading *read, read_attempt *attempt, wf_status *refusal) {
     wf_stream_state *stream = wf_stream_state_of(read->wait.stream);
     *attempt = (read_attempt){.stream = stream, .result = read->result};
 
-    if (!stream) return wf_stream_wait_fail(&read->wait, WF_STREAM_READ);
-    if (stream->reader) return wf_stream_refuse(stream, WF_STREAM_READ, WF_BUSY);
+    if (!stream || stream->reader) {
+        *refusal = stream ? wf_stream_refuse(stream, WF_STREAM_READ, WF_BUSY)
+                          : wf_stream_wait_fail(&read->wait, WF_STREAM_READ);
+        return false;
+    }
 
     attempt->loan = wf_loan_end(stream);
-    return WF_OK;
+    return true;
 }
 
 static bool open_loan(read_attempt *attempt) {
@@ -87,8 +91,8 @@ static wf_status fall_short(read_attempt *attempt) {
 
 static wf_status commit_some(void *state) {
     read_attempt attempt;
-    wf_status status = begin(state, &attempt);
-    if (status != WF_OK) return status;
+    wf_status status;
+    if (!begin(state, &attempt, &status)) return status;
 
     if (!attempt.stream->input && !wf_input_fill(attempt.stream)) return fall_short(&attempt);
     if (!open_loan(&attempt)) return wf_stream_refuse(attempt.stream, WF_STREAM_READ, WF_NO_MEMORY);
@@ -99,8 +103,8 @@ static wf_status commit_some(void *state) {
 static wf_status commit_exactly(void *state) {
     reading *read = state;
     read_attempt attempt;
-    wf_status status = begin(read, &attempt);
-    if (status != WF_OK) return status;
+    wf_status status;
+    if (!begin(read, &attempt, &status)) return status;
 
     while (attempt.stream->input_size < read->size) {
         if (!wf_input_fill(attempt.stream)) return fall_short(&attempt);
@@ -175,8 +179,8 @@ static size_t record_size(const searching *search, const wf_stream_state *stream
 static wf_status commit_search(void *state) {
     searching *search = state;
     read_attempt attempt;
-    wf_status status = begin(&search->reading, &attempt);
-    if (status != WF_OK) return status;
+    wf_status status;
+    if (!begin(&search->reading, &attempt, &status)) return status;
 
     wf_stream_state *stream = attempt.stream;
     size_t limit = search->reading.size;

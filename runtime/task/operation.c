@@ -81,9 +81,10 @@ wf_node *wf_op_take_slowly(wf_worker *worker, wf_op op) {
         wf_panic("this operation has a waiter already");
     }
     if (node->flags & WF_FLAG_STARTED) {
-        for (const wf_node *above = &worker->task->node; above; above = above->owner) {
-            if (above == node) wf_panic("a task cannot wait for itself");
-        }
+        const wf_node *above = &worker->task->node;
+        while (above != node && above->owner)
+            above = above->owner;
+        if (above == node) wf_panic("a task cannot wait for itself");
     }
 
     wf_node_move(&worker->task->node, node);

@@ -229,6 +229,11 @@ wf_op wf_portable(wf_op call) {
     return call;
 }
 
+static void check_can_leave(const wf_task_node *task) {
+    const wf_node *bound = bound_resource(task);
+    if (bound) wf_panic("a %s cannot go to another worker", bound->resource_kind->name);
+}
+
 wf_op wf_on_worker(int index, wf_op call) {
     wf_worker *worker = wf_worker_required();
     wf_task_node *task = wf_op_take_call(worker, call, "wf_on_worker");
@@ -240,9 +245,7 @@ wf_op wf_on_worker(int index, wf_op call) {
         return wf_always(wf_fail(WF_INVALID, "run on worker %d: there are only %d", index, count));
     }
 
-    const wf_node *bound = bound_resource(task);
-    if (bound) wf_panic("a %s cannot go to another worker", bound->resource_kind->name);
-
+    check_can_leave(task);
     return make_proxy(worker, task, worker->runtime->workers[index]) ? call
                                                                      : wf_op_out_of_memory(call);
 }
@@ -251,6 +254,7 @@ wf_op wf_on_every_worker(wf_op call) {
     wf_worker *worker = wf_worker_required();
     wf_task_node *model = wf_op_take_call(worker, call, "wf_on_every_worker");
     size_t count = (size_t)worker->runtime->config.workers;
+    if (model) check_can_leave(model);
     if (!model || count == 1) return call;
 
     wf_op *parts = wf_alloc(count * sizeof *parts);

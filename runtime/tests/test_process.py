@@ -35,6 +35,7 @@ def misbehave(program):
         ("local_output", "output points at a local"),
         ("local_argument", "an argument of await_own_handle points at a local"),
         ("wrong_worker", "worker 1 used a handle that belongs to worker 0"),
+        ("copied_resource", "a block of memory cannot go to another worker"),
         ("nested_run", "cannot start a run"),
     ],
 )

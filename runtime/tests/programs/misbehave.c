@@ -81,6 +81,17 @@ WF_TASK(wrong_worker, { wf_resource resource; }) {
 }
 WF_END;
 
+WF_TASK(copied_resource, {
+    wf_resource resource;
+    wf_op call;
+}) {
+    wf_task_alloc(1, &self->resource);
+    self->call = wf_call(forward, wf_pause());
+    wf_give(self->call, self->resource);
+    WF_TRY(wf_on_every_worker(self->call));
+}
+WF_END;
+
 WF_TASK(nested_run, {}) {
     WF_RETURN(wf_run(NULL, unmade));
 }
@@ -143,10 +154,10 @@ WF_END;
 
 int main(int count, char **arguments) {
     static const wf_task_type *const scenarios[] = {
-        &stale_task,      &unmade_task,       &two_waiters_task,    &twice_in_a_race_task,
-        &own_handle_task, &local_output_task, &local_argument_task, &wrong_worker_task,
-        &nested_run_task, &deadlock_task,     &failure_task,        &cancelled_task,
-        &drain_task,      &stubborn_task,     &settings_task,
+        &stale_task,      &unmade_task,          &two_waiters_task,    &twice_in_a_race_task,
+        &own_handle_task, &local_output_task,    &local_argument_task, &wrong_worker_task,
+        &nested_run_task, &copied_resource_task, &deadlock_task,       &failure_task,
+        &cancelled_task,  &drain_task,           &stubborn_task,       &settings_task,
     };
     static const char zeroed_frame[64];
 

@@ -20,6 +20,7 @@
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long
 #   make check-windows              builds for Windows, and runs the tests under wine
 #   make bench                      Weft beside its peers (docs/performance.md)
+#   make install | uninstall | dist  with PREFIX and DESTDIR
 #   make format | lint | clean
 #
 #   VARIANT=debug|asan|tsan         with assertions and sanitizers, in build/VARIANT
@@ -37,6 +38,8 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 
+VERSION := 0.1.0
+
 # Each layer sees only those before it, through their public headers.
 LAYERS := runtime net tls http
 
@@ -49,7 +52,7 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include .ci/make/setup.mk
 else
 include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
-include .ci/make/checks.mk .ci/make/fuzz.mk .ci/make/nghttp2.mk loadtests/bench.mk
+include .ci/make/install.mk .ci/make/checks.mk .ci/make/fuzz.mk .ci/make/nghttp2.mk loadtests/bench.mk
 include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
 include http/tests/client_peers/rules.mk

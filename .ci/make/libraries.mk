@@ -57,6 +57,7 @@ $(BUILD)/lto/libweft-$1.a: $$(call objects,lto,$$($1.sources) $$($1.bundled))
 $(BUILD)/lib/libweft-$1$(SHARED): $$(call objects,obj,$$($1.sources) $$($1.bundled)) \
                             $$($1.below:%=$(BUILD)/lib/libweft-%$(SHARED))
 	$$(call say,LINK) $$(LINK) $$(SHARED_FLAGS) $$^ $$($1.link) -o $$@
+	@ln -sf $$(@F) $$(call versioned,$$@)
 endef
 TOP := none
 $(foreach layer,$(LAYERS),$(eval $(call define_layer,$(layer))))

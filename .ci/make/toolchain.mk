@@ -14,13 +14,17 @@ APPLE := $(findstring darwin,$(MACHINE))$(findstring macos,$(MACHINE))
 # Debian's packages are for its own Python, whereas that of macOS is old.
 PYTHON ?= $(firstword $(if $(APPLE),,$(wildcard /usr/bin/python3)) python3)
 
-# A shared library finds those of the earlier layers beside itself.
+# A shared library finds those of the earlier layers beside itself. $(call versioned,FILE) is the
+# name under which programs load it; until 1.0, each minor version may change the interface.
+ABI := $(basename $(VERSION))
 ifeq ($(APPLE),)
 SHARED := .so
-SHARED_FLAGS = -shared -Wl,-soname,$(@F) -Wl,-rpath,'$$ORIGIN'
+versioned = $1.$(ABI)
+SHARED_FLAGS = -shared -Wl,-soname,$(call versioned,$(@F)) -Wl,-rpath,'$$ORIGIN'
 else
 SHARED := .dylib
-SHARED_FLAGS = -dynamiclib -Wl,-install_name,@rpath/$(@F) -Wl,-rpath,@loader_path
+versioned = $(1:.dylib=.$(ABI).dylib)
+SHARED_FLAGS = -dynamiclib -Wl,-install_name,@rpath/$(call versioned,$(@F)) -Wl,-rpath,@loader_path
 endif
 
 EXE := $(if $(filter windows,$(PLATFORM)),.exe)

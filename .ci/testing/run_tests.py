@@ -128,7 +128,7 @@ def main() -> int:
     wanted = UNDER_WINE if options.wine else PAIRWISE if options.pairwise else EVERY
 
     with running_wine() if options.wine else contextlib.nullcontext():
-        totals = run_c_tests(programs, wanted, options.timeout)
+        totals = run_c_tests(programs, wanted, options.timeout) if programs else Counter[str]()
         totals += count_foreign_tests(sources, len(wanted))
         if scripts:
             totals += run_pytest(scripts)

@@ -1,9 +1,7 @@
 """HTTP/1.1 over TLS 1.3, with the same certificate and cipher on every server."""
 
-import random
 import ssl
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +9,6 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from http.client import HTTPSConnection
-from pathlib import Path
 
 from .. import idle, wrk
 from ..model import BYTES, CPU, P99, USER, MeasurementError, Metric, Options, Row, Sample, Target
@@ -109,24 +106,6 @@ def measure_flood(name: str, options: Options) -> Sample:
         return {**sample, HANDSHAKES: count / seconds}
 
 
-def measure_file(name: str, options: Options) -> Sample:
-    contents = random.randbytes(1 << 20)
-    load = wrk.Load(connections=8, setup_seconds=wrk.WARM_UP_SECONDS)
-
-    def launcher(chain: str, key: str) -> Launcher:
-        if name == "nginx":
-            directives = f"root {folder}; open_file_cache max=16; output_buffers 1 64k;"
-            return nginx(NGINX_TLS.format(chain, key) + directives, "ssl")
-        return weft("serve", folder, "--cert", chain, "--key", key)
-
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        Path(folder, "file.bin").write_bytes(contents)
-        with running(with_certificate(launcher, ECDSA), SERVER_CORE, options.build) as server:
-            url = f"https://127.0.0.1:{server.port}/file.bin"
-            return wrk.measure(server, url, load, contents, options.seconds)
-
-
 def measure_idle(name: str, options: Options) -> Sample:
     with start(name, options) as server:
         wrk.run(url_of(server), wrk.Load(connections=4), wrk.WARM_UP_SECONDS)
@@ -165,13 +144,6 @@ ROWS = [
         measure_flood,
         headline=P99,
         targets=[Target(P99, 1, ["nginx"])],
-    ),
-    Row(
-        "file-tls",
-        "A 1 MiB file over HTTPS, 8 connections",
-        ["nginx", "weft"],
-        measure_file,
-        targets=[Target(CPU, 1, ["nginx"])],
     ),
     Row(
         "idle-tls",

@@ -1,5 +1,6 @@
 """Loads an HTTP server with wrk, and checks what it answers."""
 
+import gzip
 import http.client
 import json
 import math
@@ -7,6 +8,7 @@ import resource
 import signal
 import ssl
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,8 +26,11 @@ class Load:
     connections: int = 64
     depth: int = 1
     headers: Mapping[str, str] = field(default_factory=dict)
-    body_file: Path | None = None
     cores: Sequence[int] = tuple(OTHER_CORE)
+
+    # Whole requests to send in turn, in place of a GET of the URL. Their replies are of one size.
+    requests: Sequence[bytes] = ()
+    status: int = 200
 
     # Where connecting is costly, as with TLS: a time by which it is over. A run of that length is
     # subtracted from a longer one, which leaves the CPU time of established connections alone.
@@ -48,7 +53,22 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def request(line: str, headers: Mapping[str, str] = {}, body: bytes | None = None) -> bytes:
+    """One of a load's `requests`, from its method and target."""
+    if body is not None and "Transfer-Encoding" not in headers:
+        headers = {**headers, "Content-Length": str(len(body))}
+    lines = [f"{line} HTTP/1.1", "Host: 127.0.0.1", *map(": ".join, headers.items()), "", ""]
+    return "\r\n".join(lines).encode() + (body or b"")
+
+
 def run(url: str, load: Load, seconds: float) -> Report:
+    with tempfile.NamedTemporaryFile() as requests:
+        requests.writelines(b"%d:%b" % (len(each), each) for each in load.requests)
+        requests.flush()
+        return run_with(url, load, seconds, Path(requests.name))
+
+
+def run_with(url: str, load: Load, seconds: float, requests: Path) -> Report:
     arguments = [
         "wrk",
         f"--threads={min(len(load.cores), load.connections)}",
@@ -59,7 +79,8 @@ def run(url: str, load: Load, seconds: float) -> Report:
         *(f"--header={name}: {value}" for name, value in load.headers.items()),
         url,
         str(load.depth),
-        *([str(load.body_file)] if load.body_file else []),
+        str(load.status),
+        str(requests),
     ]
 
     before = children_cpu_seconds()
@@ -81,8 +102,8 @@ def run(url: str, load: Load, seconds: float) -> Report:
     return report
 
 
-def check_response(url: str, load: Load, expected: bytes | None) -> int:
-    """Makes the load's request once. Returns the size of the response, head included."""
+def check_response(url: str, load: Load, expected: bytes | None) -> tuple[int, int]:
+    """Makes the load's request once. Returns the least and the most bytes that a reply takes."""
     parts = urlsplit(url)
     connection = http.client.HTTPConnection(parts.netloc, timeout=PATIENCE_SECONDS)
     if parts.scheme == "https":
@@ -92,20 +113,28 @@ def check_response(url: str, load: Load, expected: bytes | None) -> int:
         )
 
     try:
-        target = parts._replace(scheme="", netloc="", fragment="").geturl() or "/"
-        upload = load.body_file.read_bytes() if load.body_file else None
-        connection.request("POST" if load.body_file else "GET", target, upload, load.headers)
-        response = connection.getresponse()
+        if load.requests:
+            connection.send(load.requests[0])
+            response = http.client.HTTPResponse(connection.sock)
+            response.begin()
+        else:
+            target = parts._replace(scheme="", netloc="", fragment="").geturl() or "/"
+            connection.request("GET", target, None, load.headers)
+            response = connection.getresponse()
         body = response.read()
     except (OSError, http.client.HTTPException) as error:
         raise MeasurementError(f"{url}: {error}") from error
     finally:
         connection.close()
 
-    if response.status != 200 or expected not in (None, body):
+    content = gzip.decompress(body) if response.getheader("Content-Encoding") == "gzip" else body
+    if response.status != load.status or expected not in (None, content):
         raise MeasurementError(f"{url} gave {response.status} and {body[:40]!r}")
     head = [f"HTTP/1.1 200 {response.reason}", *map(": ".join, response.getheaders()), ""]
-    return sum(len(line) + 2 for line in head) + len(body)
+    size = sum(len(line) + 2 for line in head) + len(body)
+
+    # How a body is cut into chunks differs from one reply to the next.
+    return size, size + (16 + size // 8 if response.chunked else 0)
 
 
 def client_view(report: Report, load: Load) -> Sample:
@@ -128,7 +157,7 @@ def measure_url(url: str, load: Load, seconds: float) -> Sample:
 
 
 def measure(server: RunningServer, url: str, load: Load, expected: bytes, seconds: float) -> Sample:
-    size = check_response(url, load, expected)
+    least, most = check_response(url, load, expected)
     warm_up = replace(load, connections=min(load.connections, 64))
 
     cold = server.cpu_time()
@@ -145,8 +174,8 @@ def measure(server: RunningServer, url: str, load: Load, expected: bytes, second
 
     # Each connection may have been in the middle of a response when wrk stopped.
     check_response(url, load, expected)
-    if not 0 <= report.bytes - report.requests * size <= load.connections * size:
-        raise MeasurementError(f"{report.requests} responses of {size} bytes made {report.bytes}")
+    if not report.requests * least <= report.bytes <= (report.requests + load.connections) * most:
+        raise MeasurementError(f"{report.requests} responses of {least} bytes made {report.bytes}")
 
     cpu = 1e6 * used.total / requests
     user = cpu * used.user / (used.user + used.system or 1)

@@ -1,10 +1,8 @@
 """What applications ask of a server: routing, waiting, uploads and files."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from random import Random
 
 from .. import wrk
@@ -51,10 +49,8 @@ def measure_route(path: str, load: wrk.Load, reply: bytes, name: str, options: O
 
 
 def measure_post(size: int, load: wrk.Load, name: str, options: Options) -> Sample:
-    with tempfile.NamedTemporaryFile() as body:
-        Path(body.name).write_bytes(bytes(size))
-        load = replace(load, body_file=Path(body.name))
-        return measure_route("/upload", load, b"ok", name, options)
+    load = replace(load, requests=[wrk.request("POST /upload", body=bytes(size))])
+    return measure_route("/upload", load, b"ok", name, options)
 
 
 def file_server(name: str, content: bytes, *identity: str) -> Launcher:

@@ -17,6 +17,10 @@ fuzz:
 
 fuzz-runs: $(FUZZ_RUNS)
 
+# The messages of the dns example are checked beside the resolver's.
+$(BUILD)/obj/net/tests/fuzz/dns_fuzz.o: INCLUDES = $(net.test_includes) -Iexamples
+$(BUILD)/net/tests/fuzz/dns_fuzz: $(BUILD)/obj/examples/support/dns_message.o
+
 $(foreach source,$(FUZZ_SOURCES),$(eval $(source:%.c=$(BUILD)/%): $(source:%.c=$(BUILD)/obj/%.o) \
     $(call archives,lib,$(call top_folder,$(source)))))
 $(FUZZ_SOURCES:%.c=$(BUILD)/%): $(BUILD)/%:

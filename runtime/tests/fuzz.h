@@ -25,11 +25,25 @@ static inline wf_bytes take_piece(wf_bytes *rest, size_t size) {
     return piece;
 }
 
+static inline bool lies_within(wf_bytes part, wf_bytes whole) {
+    return part.size == 0 ||
+           (part.data >= whole.data && part.data + part.size <= whole.data + whole.size);
+}
+
 /* A copy of `text` with a zero after it, to free(). */
 static inline char *copy_of(wf_bytes text) {
     char *copy = calloc(1, text.size + 1);
     REQUIRE(copy);
-    return memcpy(copy, text.data, text.size);
+    return text.size > 0 ? memcpy(copy, text.data, text.size) : copy;
+}
+
+/* The same, with its ASCII letters in upper case. */
+static inline char *upper_case_copy_of(wf_bytes text) {
+    char *copy = copy_of(text);
+    for (size_t i = 0; i < text.size; i++) {
+        if (copy[i] >= 'a' && copy[i] <= 'z') copy[i] -= 'a' - 'A';
+    }
+    return copy;
 }
 
 #endif

@@ -1,18 +1,32 @@
-/* The subject of the application benchmarks: 100 routes, a handler that waits, and an upload. */
+/* The subject of the application and feature benchmarks: a route for each thing that they time. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "support/http_program.h"
 
 enum {
-    RESOURCES = 100
+    MOST_RESOURCES = 10000,
+    LARGEST_BODY = 16 * 1024 * 1024
 };
 
+#define READS_BODY .reads_body = true, .max_body_size = LARGEST_BODY
+
+static size_t number(const char *text) {
+    return text ? strtoul(text, NULL, 10) : 0;
+}
+
+static wf_status reply_text(wf_request *request, const char *text) {
+    return text ? wf_reply(request, 200, wf_string(text)) : wf_refuse(request, 400, "missing");
+}
+
+/* ---- Requests ---- */
+
 static wf_status name_item(wf_request *request) {
-    return wf_reply(request, 200, wf_string(wf_param(request, "item")));
+    return reply_text(request, wf_param(request, "item"));
 }
 
 static wf_status acknowledge(wf_request *request) {
-    return wf_reply(request, 200, wf_string("ok"));
+    return reply_text(request, "ok");
 }
 
 WF_TASK(wait_briefly, { wf_request *request; }) {
@@ -21,18 +35,122 @@ WF_TASK(wait_briefly, { wf_request *request; }) {
 }
 WF_END;
 
+static wf_status search(wf_request *request) {
+    const char *term = wf_query(request, "q"), *session = wf_cookie(request, "session");
+    if (!term || !session) return wf_refuse(request, 400, "missing");
+
+    wf_set_cookie(request, "seen", session, NULL);
+    return wf_replyf(request, 200, "%s: %s", wf_param(request, "user"), term);
+}
+
+static wf_status submit(wf_request *request) {
+    return reply_text(request, wf_form(request, "last"));
+}
+
+WF_TASK(count_parts, {
+    wf_request *request;
+    const wf_form_field *part;
+    wf_bytes piece;
+    size_t size;
+}) {
+    for (;;) {
+        WF_TRY(wf_next_part(self->request, &self->part));
+        if (!self->part) WF_RETURN(wf_replyf(self->request, 200, "%zu", self->size));
+
+        do {
+            WF_TRY(wf_read_part(self->request, &self->piece));
+            self->size += self->piece.size;
+        } while (self->piece.size > 0);
+    }
+}
+WF_END;
+
+/* ---- Replies ---- */
+
+static wf_status echo(wf_request *request) {
+    return wf_reply(request, 200, wf_body(request));
+}
+
+WF_TASK(stream_pieces, {
+    wf_request *request;
+    wf_stream body;
+    wf_bytes piece;
+    size_t left;
+}) {
+    static const char zeros[64 * 1024];
+    self->piece = (wf_bytes){zeros, number(wf_param(self->request, "size"))};
+    if (self->piece.size > sizeof zeros) WF_RETURN(wf_refuse(self->request, 400, "too large"));
+
+    WF_TRY(wf_reply_stream(self->request, 200, WF_UNKNOWN_LENGTH, &self->body));
+    for (self->left = number(wf_param(self->request, "count")); self->left > 0; self->left--)
+        WF_TRY(wf_write(self->body, self->piece));
+}
+WF_END;
+
+WF_TASK(send_ticks, {
+    wf_request *request;
+    size_t left;
+}) {
+    for (; self->left > 0; self->left--)
+        WF_TRY(wf_send_event(self->request, (wf_event){.name = "tick", .data = "{\"price\": 42}"}));
+}
+WF_END;
+
+static wf_status events(wf_request *request) {
+    return wf_reply_events(request, send_ticks, .request = request,
+                           .left = number(wf_param(request, "count")));
+}
+
+/* ---- The program ---- */
+
+static wf_route resources[MOST_RESOURCES + 1];
+static wf_access_log access_log;
+static wf_concurrency concurrency = {.most = 10000};
+static const wf_cors_options cors = {.origins = "https://admin.example, https://app.example"};
+
+static const wf_route routes[] = {
+    WF_MOUNT("/api", resources),
+    WF_ROUTE("GET /wait", WF_TASK_HANDLER(wait_briefly)),
+    WF_ROUTE("GET /users/{user}/search/{rest...}", search),
+    WF_ROUTE("POST /upload", acknowledge, READS_BODY),
+    WF_ROUTE("POST /form", submit, READS_BODY),
+    WF_ROUTE("POST /parts", WF_TASK_HANDLER(count_parts)),
+    WF_ROUTE("GET /stream/{count}/{size}", WF_TASK_HANDLER(stream_pieces)),
+    WF_ROUTE("GET /events/{count}", events),
+    WF_GROUP(WF_GZIP, WF_ROUTE("POST /echo", echo, READS_BODY)),
+    WF_GROUP(WF_USE(wf_measure_requests), WF_ACCESS_LOG(&access_log), WF_REQUEST_ID, WF_CORS(&cors),
+             WF_CONCURRENCY_LIMIT(&concurrency), WF_ROUTE("GET /guarded", acknowledge)),
+    {0},
+};
+
+WF_TASK(run, {
+    const example_http *server;
+    const char *log_path;
+    wf_stream log;
+}) {
+    if (self->log_path) {
+        WF_TRY(wf_file_open_stream(self->log_path, WF_FILE_APPEND, &self->log));
+        WF_TRY(wf_access_log_open(self->log, WF_ACCESS_COMBINED, &access_log));
+    }
+    WF_TRY(example_http_serve(self->server, routes));
+}
+WF_END;
+
 int main(int argc, char **argv) {
-    static char patterns[RESOURCES][40];
-    static wf_route resources[RESOURCES + 1];
-    for (int i = 0; i < RESOURCES; i++) {
-        snprintf(patterns[i], sizeof patterns[i], "GET /resource%d/{item}", i);
+    const char *log_path = NULL, *resource_count = "100";
+    const example_flag flags[] = {
+        {"log", "FILE", "where /guarded is logged", example_text, .target = &log_path},
+        {"routes", "COUNT", "how many are under /api", example_text, .target = &resource_count},
+        {0},
+    };
+
+    example_http server = {.program = {"http-bench", "For `make bench`.", .flags = flags}};
+    example_http_parse(&server, argc, argv);
+
+    static char patterns[MOST_RESOURCES][32];
+    for (size_t i = 0; i < number(resource_count) && i < MOST_RESOURCES; i++) {
+        snprintf(patterns[i], sizeof patterns[i], "GET /resource%d/{item}", (int)i);
         resources[i] = (wf_route)WF_ROUTE(patterns[i], name_item);
     }
-
-    example_http server = {.program = {.name = "http-bench", .summary = "For `make bench`."}};
-    example_http_parse(&server, argc, argv);
-    return example_http_main(&server,
-                             WF_ROUTES(WF_MOUNT("/api", resources),
-                                       WF_ROUTE("GET /wait", WF_TASK_HANDLER(wait_briefly)),
-                                       WF_ROUTE("POST /upload", acknowledge, .reads_body = true)));
+    return wf_main(NULL, run, .server = &server, .log_path = log_path);
 }

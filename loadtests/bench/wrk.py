@@ -156,7 +156,9 @@ def measure_url(url: str, load: Load, seconds: float) -> Sample:
     return client_view(run(url, load, seconds), load)
 
 
-def measure(server: RunningServer, url: str, load: Load, expected: bytes, seconds: float) -> Sample:
+def measure(
+    server: RunningServer, url: str, load: Load, expected: bytes | None, seconds: float
+) -> Sample:
     least, most = check_response(url, load, expected)
     warm_up = replace(load, connections=min(load.connections, 64))
 

@@ -194,7 +194,7 @@ WF_TASK(run, {
     const example_http *server;
     notebook *book;
 }) {
-    WF_TRY(wf_executor_make(NULL, &self->book->executor));
+    WF_TRY(wf_executor_open(NULL, &self->book->executor));
     WF_TRY(wf_finally(wf_offload_to(self->book->executor, close_database, self->book)));
     WF_TRY(wf_offload_to(self->book->executor, open_database, self->book));
     WF_TRY(example_http_serve(self->server, routes));

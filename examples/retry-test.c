@@ -49,7 +49,7 @@ WF_TASK(try_to_pay, {
 WF_END;
 
 static wf_op pay(const char *key) {
-    static const wf_retry_options patiently = {.attempts = 30, .attempt_limit = WF_SECONDS(2)};
+    static const wf_retry_options patiently = {.attempts = 30, .attempt_timeout = WF_SECONDS(2)};
     return wf_retry(&patiently, try_to_pay, .key = key);
 }
 

@@ -19,7 +19,7 @@ wf_address wf_target_address(const wf_target *target, const wf_addresses *addres
 /* Why each address of a target failed. Zero it first. */
 typedef struct wf_misses {
     wf_status status; /* the most telling one */
-    char text[WF_MESSAGE_BYTES];
+    char text[WF_MESSAGE_SIZE];
 } wf_misses;
 
 /* Adds the failure that the running task has just had, whose message is a bare cause. */

@@ -15,7 +15,7 @@ enum {
 
 wf_status wf_pem_fail(wf_status status, const char *what, const wf_pem *pem, const char *format,
                       ...) {
-    char cause[WF_MESSAGE_BYTES];
+    char cause[WF_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);

@@ -113,7 +113,7 @@ wf_status wf_client_open(const wf_client_options *options, wf_client *client) {
     const char *bad = find_bad_option(&made.options);
     if (bad) return wf_fail(WF_INVALID, "open an HTTP client: `%s` is out of range", bad);
 
-    wf_status status = wf_token_make(&made.closed);
+    wf_status status = wf_token_open(&made.closed);
     if (status != WF_OK) return status;
     made.closed.handle = wf_resource_detach(made.closed.handle);
 

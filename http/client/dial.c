@@ -63,7 +63,7 @@ WF_TASK(dial_origin, {
     if (self->status != WF_OK) WF_RETURN(self->status);
 
     wf_give_back(*self->connection);
-    WF_RETURN(wf_stream_set_stall_limit(*self->connection, self->options->stall_timeout));
+    WF_RETURN(wf_stream_set_stall_timeout(*self->connection, self->options->stall_timeout));
 }
 WF_END;
 

@@ -58,7 +58,7 @@ static bool is_silent(void *context, wf_resource item) {
 static wf_origin *open_origin(wf_client_branch *branch, const wf_url *url) {
     wf_pool pool;
     const wf_pool_options options = {.capacity = branch->options.max_connections,
-                                     .idle_limit = branch->options.idle_timeout,
+                                     .idle_timeout = branch->options.idle_timeout,
                                      .is_usable = is_silent};
     if (wf_pool_open(&options, &pool) != WF_OK) return NULL;
 

@@ -105,7 +105,7 @@ wf_status wf_upload_start(wf_response *response) {
     }
 
     wf_status status = transfer->kind->send_head(transfer, (wf_bytes){0}, false);
-    if (status == WF_OK) status = wf_token_make(&upload->ended);
+    if (status == WF_OK) status = wf_token_open(&upload->ended);
     if (status != WF_OK) return status;
 
     upload->task = wf_spawn_in(

@@ -61,7 +61,7 @@ WF_TASK(access_log, {
     wf_stream output;
     wf_status status;
 }) {
-    WF_TRY(wf_stream_set_stall_limit(self->output, WF_FOREVER));
+    WF_TRY(wf_stream_set_stall_timeout(self->output, WF_FOREVER));
     WF_TRY(wf_finally(wf_call(write_last_lines, .lines = self->lines, .output = self->output)));
 
     WF_AWAIT(self->status, wf_call(write_lines, .lines = self->lines, .output = self->output));

@@ -41,7 +41,7 @@ static wf_selection select_from(wf_request *request, const wf_metadata *metadata
     int64_t modified = (metadata->modified < now ? metadata->modified : now) / WF_SECONDS(1);
     if (modified >= START_OF_1990) {
         char date[WF_HTTP_DATE_SIZE];
-        wf_http_format_date(modified, date);
+        wf_http_date_format(modified, date);
         wf_set_header(request, "Last-Modified", date);
         subject.modified = modified;
     }

@@ -31,7 +31,7 @@ static tag_verdict find_tag(wf_fields headers, wf_bytes name, wf_bytes etag, boo
 
 /* False if either side lacks a date to compare. */
 static bool date_of(const char *value, const wf_representation *subject, int64_t *date) {
-    return value && subject->modified != 0 && wf_http_parse_date(wf_string(value), date);
+    return value && subject->modified != 0 && wf_http_date_parse(wf_string(value), date);
 }
 
 static bool precondition_fails(wf_fields headers, const wf_representation *subject) {

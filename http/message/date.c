@@ -69,7 +69,7 @@ static void write_two_digits(char *place, int number) {
     place[1] = (char)('0' + number % 10);
 }
 
-void wf_http_format_date(int64_t seconds, char text[WF_HTTP_DATE_SIZE]) {
+void wf_http_date_format(int64_t seconds, char text[WF_HTTP_DATE_SIZE]) {
     wf_calendar_time time = wf_calendar_time_of(seconds);
 
     memcpy(text, "www, dd mmm yyyy hh:mm:ss GMT", WF_HTTP_DATE_SIZE);
@@ -120,7 +120,7 @@ static bool match(wf_bytes text, const char *layout, wf_calendar_time *time) {
            time->minute < 60 && time->second <= 60;
 }
 
-bool wf_http_parse_date(wf_bytes text, int64_t *seconds) {
+bool wf_http_date_parse(wf_bytes text, int64_t *seconds) {
     /* Those of RFC 9110 section 5.6.7, after the day of the week, which tells nothing. */
     static const char *const layouts[] = {" dd ___ yyyy hh:mm:ss GMT", " dd-___-yy hh:mm:ss GMT",
                                           " ___ dd hh:mm:ss yyyy", " ___  d hh:mm:ss yyyy"};

@@ -19,7 +19,7 @@ WF_TASK(connection, {
     wf_status status;
     bool may_switch;
 }) {
-    wf_stream_set_stall_limit(self->peer, self->service->options.stall_timeout);
+    wf_stream_set_stall_timeout(self->peer, self->service->options.stall_timeout);
     if (self->service->options.proxy_protocol) {
         WF_AWAIT(self->status, wf_hear_proxy(self->service, self->peer));
     }

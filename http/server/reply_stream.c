@@ -87,7 +87,7 @@ static wf_status open_pipe(wf_request *request, int64_t length) {
     if (status != WF_OK) return status;
 
     /* Whether the client has stalled is for the engine to say. */
-    wf_stream_set_stall_limit(pipe->inlet, WF_FOREVER);
+    wf_stream_set_stall_timeout(pipe->inlet, WF_FOREVER);
     pipe->inlet.handle = wf_resource_detach(pipe->inlet.handle);
     pipe->outlet.handle = wf_resource_detach(pipe->outlet.handle);
     pipe->declared = length;

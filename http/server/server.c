@@ -27,7 +27,7 @@ typedef struct shared_server {
 
 void wf_service_renew_date(wf_http_service *service) {
     int64_t now = wf_unix_time();
-    wf_http_format_date(now / WF_SECONDS(1), service->date);
+    wf_http_date_format(now / WF_SECONDS(1), service->date);
     service->date_expiry = wf_recent() + WF_SECONDS(1) - now % WF_SECONDS(1);
 }
 

@@ -32,7 +32,7 @@ static void each_form_of_a_date_gives_the_same_time(void **state) {
                                         "Sun Nov  6 08:49:37 1994"};
     for (size_t i = 0; i < WF_COUNT_OF(forms); i++) {
         int64_t seconds;
-        assert_true(wf_http_parse_date(wf_string(forms[i]), &seconds));
+        assert_true(wf_http_date_parse(wf_string(forms[i]), &seconds));
         assert_int_equal(seconds, MODIFIED);
     }
 }
@@ -47,7 +47,7 @@ static void a_date_that_is_not_in_the_calendar_is_refused(void **state) {
                                         "Sun, 06 Nov 1994 24:00:00 GMT",
                                         "Sun, 06 Nov 1994 08:49:37 CET"};
     for (size_t i = 0; i < WF_COUNT_OF(dates); i++)
-        assert_false(wf_http_parse_date(wf_string(dates[i]), &(int64_t){0}));
+        assert_false(wf_http_date_parse(wf_string(dates[i]), &(int64_t){0}));
 }
 
 static void a_range_is_cut_to_the_size(void **state) {

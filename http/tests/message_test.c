@@ -5,7 +5,7 @@
 
 static void check_date(int64_t seconds, const char *expected) {
     char text[WF_HTTP_DATE_SIZE];
-    wf_http_format_date(seconds, text);
+    wf_http_date_format(seconds, text);
     assert_string_equal(text, expected);
 }
 

@@ -40,10 +40,10 @@ void wf_log_set_level(wf_log_level level) {
 }
 
 static void emit(wf_log_level level, unsigned long dropped, const char *format, va_list arguments) {
-    char text[WF_MESSAGE_BYTES];
+    char text[WF_MESSAGE_SIZE];
     vsnprintf(text, sizeof text, format, arguments);
 
-    char line[ESCAPE_BYTES * WF_MESSAGE_BYTES + 64];
+    char line[ESCAPE_BYTES * WF_MESSAGE_SIZE + 64];
     char *end = line;
     for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
         if (*byte < ' ' || *byte == 0x7f) {

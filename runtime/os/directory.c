@@ -123,7 +123,7 @@ static wf_status list(wf_file_job *job) {
 }
 
 static wf_status give_listing(wf_file_job *job) {
-    wf_listing listing = {.entries = job->buffer, .count = job->count};
+    wf_listing listing = {.items = job->buffer, .count = job->count};
     wf_status status = wf_file_job_give_memory(job, &listing.handle);
     if (status == WF_OK) *(wf_listing *)job->output = listing;
     return status;

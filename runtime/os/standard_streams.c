@@ -26,7 +26,7 @@ static wf_status open_standard(standard_number number, wf_stream *stream) {
     if (status != WF_OK) return wf_fail(status, "open %s: %s", names[number], wf_message(status));
 
     /* Its reader may be a pager, which waits for a person. */
-    return wf_stream_set_stall_limit(*stream, WF_FOREVER);
+    return wf_stream_set_stall_timeout(*stream, WF_FOREVER);
 }
 
 wf_status wf_standard_input(wf_stream *stream) {

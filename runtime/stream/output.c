@@ -64,7 +64,7 @@ static void on_stall(wf_timer *timer) {
                       "the peer has stopped reading");
 }
 
-wf_status wf_stream_set_stall_limit(wf_stream handle, wf_duration limit) {
+wf_status wf_stream_set_stall_timeout(wf_stream handle, wf_duration limit) {
     wf_stream_state *stream = wf_stream_state_of(handle);
     if (!stream) return wf_stream_refuse(NULL, "set the stall limit of", WF_CLOSED);
     if (limit <= 0) return wf_fail(WF_INVALID, "set a stall limit: it must be above zero");

@@ -24,10 +24,6 @@ void *wf_stream_make(const wf_transport *transport, size_t size, wf_stream *hand
     return wf_stream_transport_state(stream);
 }
 
-wf_stream wf_transport_stream(const void *state) {
-    return (wf_stream){wf_resource_handle(wf_stream_served_by(state))};
-}
-
 /* ---- Failure ---- */
 
 static const char *cause_of(const wf_stream_state *stream) {

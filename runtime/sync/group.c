@@ -99,7 +99,7 @@ wf_op wf_group_enrol_wait(wf_worker *worker, wf_op op) {
 
 /* ---- Tokens ---- */
 
-wf_status wf_token_make(wf_token *token) {
+wf_status wf_token_open(wf_token *token) {
     return wf_owner_open(WF_OWNER_TOKEN, WF_NO_ROOT.handle, &token->handle);
 }
 

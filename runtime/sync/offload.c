@@ -101,7 +101,7 @@ static const wf_resource_kind executor_kind = {
     .release = release_executor,
 };
 
-wf_status wf_executor_make(const wf_executor_options *options, wf_executor *executor) {
+wf_status wf_executor_open(const wf_executor_options *options, wf_executor *executor) {
     wf_executor_options chosen = options ? *options : (wf_executor_options){0};
     if (chosen.threads < 0 || chosen.threads > MOST_THREADS)
         return wf_fail(WF_INVALID, "make an executor: threads must be from 1 to %d, not %d",

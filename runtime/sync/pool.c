@@ -54,8 +54,8 @@ static void expire(wf_timer *timer) {
 
     while (pool->counts.idle > 0) {
         wf_duration age = now - WF_CONTAINER_OF(pool->idle.next, entry, link)->idle_since;
-        if (age < pool->options.idle_limit) {
-            wf_timer_start(timer, pool->options.idle_limit - age);
+        if (age < pool->options.idle_timeout) {
+            wf_timer_start(timer, pool->options.idle_timeout - age);
             return;
         }
         dispose(take_idle(pool, pool->idle.next), true);
@@ -74,8 +74,8 @@ static void put_back(pool_state *pool, entry *held) {
     held->is_reused = true;
     wf_list_append(&pool->idle, &held->link);
 
-    if (++pool->counts.idle == 1 && pool->options.idle_limit > 0)
-        wf_timer_start(&pool->expiry, pool->options.idle_limit);
+    if (++pool->counts.idle == 1 && pool->options.idle_timeout > 0)
+        wf_timer_start(&pool->expiry, pool->options.idle_timeout);
     if (pool->counts.idle > pool->options.idle_capacity)
         dispose(take_idle(pool, pool->idle.next), true);
 }

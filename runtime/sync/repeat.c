@@ -143,7 +143,7 @@ WF_TASK(retry, {
     wf_status status;
 }) {
     for (;;) {
-        WF_AWAIT(self->status, attempt(&self->recipe, self->options.attempt_limit));
+        WF_AWAIT(self->status, attempt(&self->recipe, self->options.attempt_timeout));
         if (self->status == WF_OK || --self->options.attempts == 0 ||
             !self->options.is_worth_retrying(self->status))
             WF_RETURN(conclude(self->status, self->memory));
@@ -156,7 +156,7 @@ WF_END;
 wf_op wf_retry_type(const wf_retry_options *options, wf_recipe recipe) {
     wf_retry_options chosen = options ? *options : (wf_retry_options){0};
     if (chosen.attempts < 0 || chosen.first_delay < 0 || chosen.longest_delay < 0 ||
-        chosen.attempt_limit < 0)
+        chosen.attempt_timeout < 0)
         return wf_always(refuse(WF_INVALID, "retry", &recipe, "an option is negative"));
 
     if (chosen.attempts == 0) chosen.attempts = 3;

@@ -15,7 +15,7 @@ struct wf_failure {
 /* For code that runs outside any task: set-up in main(), or a blocking job. */
 static _Thread_local struct {
     wf_status status;
-    char text[WF_MESSAGE_BYTES];
+    char text[WF_MESSAGE_SIZE];
 } thread_failure;
 
 const char *wf_status_text(wf_status status) {
@@ -113,7 +113,7 @@ static wf_task_node *running_task(void) {
 }
 
 wf_status wf_fail(wf_status status, const char *format, ...) {
-    char text[WF_MESSAGE_BYTES];
+    char text[WF_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

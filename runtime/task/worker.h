@@ -98,7 +98,7 @@ struct wf_runtime {
     int threads_reported;
     int threads_stuck;
     wf_status start_status;
-    char message[WF_MESSAGE_BYTES]; /* of a failure to start, or of the main task */
+    char message[WF_MESSAGE_SIZE]; /* of a failure to start, or of the main task */
 };
 
 /* NULL on a thread that is not a worker. */

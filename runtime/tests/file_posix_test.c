@@ -34,7 +34,7 @@ WF_TASK(a_link_is_listed_and_removed_as_itself, { wf_listing listing; }) {
     EXPECT_EQUAL(symlink("b", "a"), 0);
 
     WF_TRY(wf_list_directory(".", &self->listing));
-    EXPECT(self->listing.count == 2 && self->listing.entries[0].kind == WF_FILE_LINK);
+    EXPECT(self->listing.count == 2 && self->listing.items[0].kind == WF_FILE_LINK);
 
     WF_TRY(wf_remove("a"));
     WF_TRY(wf_list_directory("b", &self->listing));

@@ -234,7 +234,7 @@ WF_TASK(with_stalled_send, {
 
     if (self->trouble == HANG_UP) wf_abort(self->connection.far);
     if (self->trouble == STALL)
-        WF_TRY(wf_stream_set_stall_limit(self->connection.near, WF_MILLIS(2)));
+        WF_TRY(wf_stream_set_stall_timeout(self->connection.near, WF_MILLIS(2)));
     if (self->trouble == TRUNCATE) {
         EXPECT_EQUAL(truncate("file", 1024), 0);
         self->send = wf_race(NULL, self->send, wf_call(drain, .stream = self->connection.far));

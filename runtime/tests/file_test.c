@@ -97,9 +97,9 @@ WF_TASK(a_listing_is_sorted_and_names_come_and_go, {
 
     WF_TRY(wf_list_directory(".", &self->listing));
     if (!EXPECT_EQUAL(self->listing.count, 3)) WF_RETURN(WF_FAILED);
-    EXPECT(self->listing.entries[0].kind == WF_FILE_REGULAR);
-    EXPECT(self->listing.entries[1].kind == WF_FILE_DIRECTORY);
-    EXPECT_CONTAINS(self->listing.entries[2].name, "\xc3\xa9 c");
+    EXPECT(self->listing.items[0].kind == WF_FILE_REGULAR);
+    EXPECT(self->listing.items[1].kind == WF_FILE_DIRECTORY);
+    EXPECT_CONTAINS(self->listing.items[2].name, "\xc3\xa9 c");
 
     EXPECT_RESULT(WF_EXISTS, wf_make_directory("b"));
     EXPECT_RESULT(WF_EXISTS, wf_remove("b"));

@@ -254,7 +254,7 @@ WF_TASK(spare_some, {
     wf_token token;
 }) {
     *self->group = wf_current_group();
-    WF_TRY(wf_token_make(&self->token));
+    WF_TRY(wf_token_open(&self->token));
     wf_spawn_op(wf_shield(wf_call(await_token, .token = self->token)));
     wf_spawn_op(wf_within_group(WF_NO_ROOT, wf_call(await_token, .token = self->token)));
     WF_TRY(wf_pause());
@@ -291,7 +291,7 @@ WF_TASK(a_foreign_thread_cancels_a_token_for_tasks_and_jobs_for_good, {
     pthread_t thread;
     bool ran;
 }) {
-    WF_TRY(wf_token_make(&self->token));
+    WF_TRY(wf_token_open(&self->token));
     wf_spawn_op(wf_on_every_worker(wf_call(await_token, .token = self->token)));
     wf_spawn_op(wf_offload(wait_for_token, &self->token));
     pthread_create(&self->thread, NULL, cancel_after_a_while, &self->token);
@@ -308,7 +308,7 @@ WF_TASK(closing_a_token_cancels_it, {
     wf_token token;
     wf_op job;
 }) {
-    WF_TRY(wf_token_make(&self->token));
+    WF_TRY(wf_token_open(&self->token));
     self->job = wf_start(wf_offload(wait_for_token, &self->token));
     WF_TRY(wf_until(self->token, wf_sleep(WF_MILLIS(1))));
 
@@ -329,7 +329,7 @@ WF_TASK(use_groups, {
     wf_token token;
 }) {
     WF_TRY(wf_root_open(&self->root));
-    WF_TRY(wf_token_make(&self->token));
+    WF_TRY(wf_token_open(&self->token));
     WF_TRY(wf_until(self->token, wf_within_group(self->root, wf_call(sleep_briefly))));
     WF_TRY(wf_in_group(self->root, wf_pause()));
     WF_TRY(wf_group_cancel_and_join(self->root));

@@ -14,8 +14,8 @@ typedef struct job_gate {
 } job_gate;
 
 static wf_status make_gate(job_gate *gate) {
-    wf_status status = wf_token_make(&gate->entered);
-    return status == WF_OK ? wf_token_make(&gate->opened) : status;
+    wf_status status = wf_token_open(&gate->entered);
+    return status == WF_OK ? wf_token_open(&gate->opened) : status;
 }
 
 static wf_status wait_at_gate(void *context) {
@@ -42,7 +42,7 @@ static wf_status fail_without_words(void *context) {
 }
 
 WF_TASK(a_job_gives_its_status_and_only_its_own_message, { wf_executor executor; }) {
-    WF_TRY(wf_executor_make(NULL, &self->executor));
+    WF_TRY(wf_executor_open(NULL, &self->executor));
 
     EXPECT_RESULT(WF_DENIED, wf_offload_to(self->executor, fail_in_words, (void *)"notes"));
     EXPECT_CONTAINS(wf_message(WF_DENIED), "query notes: no");
@@ -76,7 +76,7 @@ WF_TASK(every_job_of_every_worker_runs_once, {
     wf_executor executor;
     _Atomic int runs;
 }) {
-    WF_TRY(wf_executor_make(&(wf_executor_options){.threads = 2, .queue_capacity = 2},
+    WF_TRY(wf_executor_open(&(wf_executor_options){.threads = 2, .queue_capacity = 2},
                             &self->executor));
     WF_TRY(
         wf_on_every_worker(wf_call(offload_many, .executor = self->executor, .runs = &self->runs)));
@@ -113,7 +113,7 @@ typedef struct stalled {
 
 static wf_op stall(stalled *self, bool refuse_when_full) {
     wf_executor_options options = {.queue_capacity = 1, .refuse_when_full = refuse_when_full};
-    EXPECT_EQUAL(wf_executor_make(&options, &self->executor), WF_OK);
+    EXPECT_EQUAL(wf_executor_open(&options, &self->executor), WF_OK);
     EXPECT_EQUAL(make_gate(&self->gate), WF_OK);
 
     self->holder = wf_start(wf_offload_to(self->executor, wait_at_gate, &self->gate));
@@ -214,7 +214,7 @@ static void test_closing_drains_the_queue_and_aborting_drops_it(void **state) {
 
 WF_TASK(a_bad_thread_count_is_refused, { wf_executor executor; }) {
     EXPECT_RESULT(WF_INVALID,
-                  wf_executor_make(&(wf_executor_options){.threads = 1025}, &self->executor));
+                  wf_executor_open(&(wf_executor_options){.threads = 1025}, &self->executor));
     EXPECT_CONTAINS(wf_message(WF_INVALID), "from 1 to 1024, not 1025");
 }
 WF_END;
@@ -318,7 +318,7 @@ WF_TASK(use_an_executor, {
     wf_executor executor;
     _Atomic int runs;
 }) {
-    WF_TRY(wf_executor_make(NULL, &self->executor));
+    WF_TRY(wf_executor_open(NULL, &self->executor));
     WF_TRY(wf_call(offload_once, .executor = self->executor, .runs = &self->runs));
     EXPECT_EQUAL(self->runs, 2);
 }

@@ -189,7 +189,7 @@ WF_TASK(idle_items_are_limited_in_number_and_age, {
     int i;
 }) {
     WF_TRY(open_pool(&self->maker,
-                     (wf_pool_options){.idle_capacity = 2, .idle_limit = WF_MILLIS(2)},
+                     (wf_pool_options){.idle_capacity = 2, .idle_timeout = WF_MILLIS(2)},
                      &self->pool));
     for (self->i = 0; self->i < 3; self->i++)
         WF_TRY(wf_pool_acquire(self->pool, &self->loans[self->i]));

@@ -124,7 +124,7 @@ WF_END;
 TASK_TEST(a_retry_gives_the_last_failure_or_one_that_would_recur, 0)
 
 WF_TASK(deadlines_end_an_attempt_and_a_backoff, { run_tally tally; }) {
-    WF_TRY(wf_retry(&((wf_retry_options){.first_delay = 1, .attempt_limit = WF_MILLIS(1)}), flaky,
+    WF_TRY(wf_retry(&((wf_retry_options){.first_delay = 1, .attempt_timeout = WF_MILLIS(1)}), flaky,
                     .tally = &self->tally, .failures = 1));
     EXPECT_EQUAL(self->tally.started, 2);
 

@@ -293,8 +293,8 @@ WF_TASK(a_stalled_queue_fails_every_later_operation, {
     wf_bytes data;
 }) {
     OPEN_ENDS();
-    EXPECT_EQUAL(wf_stream_set_stall_limit(NEAR, 0), WF_INVALID);
-    WF_TRY(wf_stream_set_stall_limit(NEAR, WF_MILLIS(20)));
+    EXPECT_EQUAL(wf_stream_set_stall_timeout(NEAR, 0), WF_INVALID);
+    WF_TRY(wf_stream_set_stall_timeout(NEAR, WF_MILLIS(20)));
 
     EXPECT_RESULT(WF_TIMED_OUT, write_numbered(NEAR, UINT64_MAX));
     EXPECT_CONTAINS(wf_message(WF_TIMED_OUT), "the peer has stopped reading");
@@ -478,7 +478,7 @@ WF_END;
 
 WF_TASK(a_failed_flush_fails_the_owner, { ends ends; }) {
     OPEN_ENDS();
-    WF_TRY(wf_stream_set_stall_limit(NEAR, WF_MILLIS(20)));
+    WF_TRY(wf_stream_set_stall_timeout(NEAR, WF_MILLIS(20)));
     EXPECT_RESULT(WF_TIMED_OUT, owner_that_ends(NEAR, 4 * LARGE, WF_OK));
     EXPECT_RESULT(WF_RESET, read_numbered(FAR, 4 * LARGE));
 }

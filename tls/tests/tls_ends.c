@@ -38,7 +38,7 @@ WF_TASK(shake_hands, {
 
     tls_ends *ends = self->ends;
     *(self->is_server ? &ends->server_status : &ends->client_status) = self->status;
-    snprintf(self->is_server ? ends->server_message : ends->client_message, WF_MESSAGE_BYTES, "%s",
+    snprintf(self->is_server ? ends->server_message : ends->client_message, WF_MESSAGE_SIZE, "%s",
              wf_message(self->status));
     if (self->status == WF_OK) wf_give_back(self->is_server ? ends->at_server : ends->at_client);
 }

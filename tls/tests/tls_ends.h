@@ -19,7 +19,7 @@ typedef struct tls_ends {
     /* Of the latest handshake. */
     wf_stream at_server, at_client;
     wf_status server_status, client_status;
-    char server_message[WF_MESSAGE_BYTES], client_message[WF_MESSAGE_BYTES];
+    char server_message[WF_MESSAGE_SIZE], client_message[WF_MESSAGE_SIZE];
 } tls_ends;
 
 /* Opens `server` and `client` for the running task. */

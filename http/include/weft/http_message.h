@@ -41,10 +41,10 @@ wf_bytes wf_http_reason(int status);
 #define WF_HTTP_DATE_SIZE 30
 
 /* Writes a time in seconds since 1970, kept within the years 1970 to 9999, whatever the locale. */
-void wf_http_format_date(int64_t seconds, char text[WF_HTTP_DATE_SIZE]);
+void wf_http_date_format(int64_t seconds, char text[WF_HTTP_DATE_SIZE]);
 
 /* Reads a date in any of HTTP's three forms. False if `text` is none of them. */
-bool wf_http_parse_date(wf_bytes text, int64_t *seconds);
+bool wf_http_date_parse(wf_bytes text, int64_t *seconds);
 
 /* Decodes each %XX of `text` into `output`, which needs `text.size` bytes and may be `text.data`.
  * WF_INVALID if a percent sign lacks its two digits. */

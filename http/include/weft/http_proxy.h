@@ -1,6 +1,6 @@
 /* A reverse proxy, as a ready-made handler.
  *
- *     static const wf_proxy_options backend = {.upstreams = WF_UPSTREAMS("http://10.0.0.1:8080")};
+ *     static const wf_proxy_options backend = {.upstreams = WF_STRINGS("http://10.0.0.1:8080")};
  *     ... WF_ROUTE("/api/{rest...}", wf_proxy, .context = &backend) ...
  *
  * Bodies stream both ways, at the pace of the slower side, and upgrades such as WebSocket pass
@@ -13,8 +13,6 @@
 #include <weft/http_request.h>
 
 WF_PUBLIC_BEGIN
-
-#define WF_UPSTREAMS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Only `upstreams` is required. */
 typedef struct wf_proxy_options {

@@ -22,6 +22,9 @@
 #define WF_PRINTF(index) __attribute__((format(WF_PRINTF_DIALECT, index, (index) + 1)))
 #define WF_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* A list of strings that ends in NULL, as a program's arguments do. */
+#define WF_STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* The `type` whose `member` is at `pointer`. */
 #define WF_CONTAINER_OF(pointer, type, member) \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))

@@ -125,7 +125,7 @@ typedef struct wf_entry {
 /* A resource of the waiting task. */
 typedef struct wf_listing {
     wf_handle handle;
-    const wf_entry *entries; /* in the order of their names' bytes, without "." and ".." */
+    const wf_entry *items; /* in the order of their names' bytes, without "." and ".." */
     size_t count;
 } wf_listing;
 

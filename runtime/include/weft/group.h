@@ -58,8 +58,8 @@ typedef struct wf_token {
     wf_handle handle;
 } wf_token;
 
-/* Makes a token that this task owns. */
-wf_status wf_token_make(wf_token *token);
+/* Opens a token that this task owns. */
+wf_status wf_token_open(wf_token *token);
 
 /* These two work on any thread. */
 void wf_token_cancel(wf_token token);

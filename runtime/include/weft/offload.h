@@ -44,8 +44,8 @@ typedef struct wf_executor_options {
     bool refuse_when_full;
 } wf_executor_options;
 
-/* Makes an executor that this task owns. `options` may be NULL. */
-wf_status wf_executor_make(const wf_executor_options *options, wf_executor *executor);
+/* Opens an executor that this task owns. `options` may be NULL. */
+wf_status wf_executor_open(const wf_executor_options *options, wf_executor *executor);
 
 /* wf_offload(), on `executor`. */
 WF_MUST_USE wf_op wf_offload_to(wf_executor executor, wf_job_function *job, void *context);

@@ -27,7 +27,7 @@ typedef struct wf_pool_options {
 
     /* The most idle items, and how long one may be idle. By default there are no limits. */
     size_t idle_capacity;
-    wf_duration idle_limit;
+    wf_duration idle_timeout;
 
     /* Optional. Makes the operation that makes an item, and gives it back through `item`. Without
      * it, a loan is empty when no item is idle, and the borrower calls wf_loan_fill(). */

@@ -9,7 +9,7 @@ WF_PUBLIC_BEGIN
 /* ---- This process ---- */
 
 /* Each makes a stream that this task owns, whether it leads to a pipe, a terminal or a file. The
- * process's own descriptor stays open, and as blocking as it was. Output has no stall limit. */
+ * process's own descriptor stays open, and as blocking as it was. Output has no stall timeout. */
 wf_status wf_standard_input(wf_stream *stream);
 wf_status wf_standard_output(wf_stream *stream);
 wf_status wf_standard_error(wf_stream *stream);
@@ -65,9 +65,6 @@ typedef struct wf_exit {
     int code;   /* -1 if a signal ended it */
     int signal; /* that signal's number, or 0 */
 } wf_exit;
-
-/* A list that ends in NULL, as arguments and environments do. */
-#define WF_STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Starts the program arguments[0], which is looked for in this process's PATH unless it has a
  * slash. No shell reads the arguments. They and the options are copied. The child has only its

@@ -28,7 +28,7 @@ typedef struct wf_retry_options {
     wf_duration longest_delay;
 
     /* How long each attempt may take before it fails with WF_TIMED_OUT. By default no limit. */
-    wf_duration attempt_limit;
+    wf_duration attempt_timeout;
 
     /* By default, every failure but those that would only recur: WF_INVALID, WF_BAD_SETTING,
      * WF_TOO_LARGE, WF_DENIED, WF_UNSUPPORTED and WF_UNTRUSTED. */

@@ -6,7 +6,7 @@
 
 WF_PUBLIC_BEGIN
 
-#define WF_MESSAGE_BYTES 1024
+#define WF_MESSAGE_SIZE 1024
 
 #define WF_ERRORS(X)                                    \
     X(WF_FAILED, -1, "failed")                          \

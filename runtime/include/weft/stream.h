@@ -70,7 +70,7 @@ WF_MUST_USE wf_op wf_broken(wf_stream stream);
 
 /* How long queued bytes may make no progress before the stream fails with WF_TIMED_OUT. By default
  * 30 seconds; WF_FOREVER lifts the limit. */
-wf_status wf_stream_set_stall_limit(wf_stream stream, wf_duration limit);
+wf_status wf_stream_set_stall_timeout(wf_stream stream, wf_duration limit);
 
 /* ---- For protocol engines: the same without waiting, and without copies ---- */
 

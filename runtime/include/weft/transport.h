@@ -1,6 +1,6 @@
 /* Writing a kind of stream.
  *
- * The queues, leases, loans, sticky errors and stall limit of stream.h are written once, over a
+ * The queues, leases, loans, sticky errors and stall timeout of stream.h are written once, over a
  * *transport* that only moves bytes. It needs no task of its own: it is asked to `fill` the input
  * queue and to `drain` the output queue, and reports back with the wf_transport_ functions, from
  * those callbacks or at any later time on the same worker. None of those calls it back.
@@ -37,7 +37,7 @@ typedef struct wf_transport {
     void (*half_close)(void *state);
 
     /* Makes the operation that says goodbye, when a stream that has not failed is closed
-     * gracefully. It runs after a flush, for at most the stall limit, and may use `stream`. */
+     * gracefully. It runs after a flush, for at most the stall timeout, and may use `stream`. */
     wf_op (*finish)(void *state, wf_stream stream);
 
     /* Frees what the state holds. `clean` is false if the stream failed or was aborted. */
@@ -57,8 +57,7 @@ wf_status wf_stream_make_layer(const wf_transport *transport, size_t size, wf_st
  * stream is closed. */
 void *wf_stream_find(wf_stream stream, const wf_transport *transport);
 
-/* The stream that a transport serves, and the one that a layer sits on. */
-wf_stream wf_transport_stream(const void *state);
+/* The stream that a layer sits on. */
 wf_stream wf_transport_lower(const void *state);
 
 /* ---- Input ---- */

@@ -7,7 +7,7 @@
 typedef struct wf_script {
     const char *rest;
     size_t steps_taken;
-    char failure[WF_MESSAGE_BYTES]; /* empty while all is well */
+    char failure[WF_MESSAGE_SIZE]; /* empty while all is well */
 } wf_script;
 
 /* `text` may be NULL. WF_BAD_SETTING if it is anything but paths. */

@@ -1,8 +1,6 @@
 /* Opens an example's TLS server from its command line, and reloads it on SIGHUP. */
 #include "support/tls_program.h"
 
-#include <weft/signal.h>
-
 static const char *add_chain(const char *value, void *target) {
     example_tls *tls = target;
     if (tls->chain_count == EXAMPLE_MOST_CERTIFICATES) return "at most 16 files";
@@ -53,29 +51,10 @@ static wf_status check_flags(const example_tls *tls) {
     return WF_OK;
 }
 
-WF_TASK(reload_on_hangup, {
-    wf_tls_server server;
-    wf_signal hangup;
-    wf_status status;
-}) {
-    for (;;) {
-        WF_TRY(wf_signal_arrived(self->hangup));
-        WF_AWAIT(self->status, wf_tls_server_reload(self->server, NULL));
-
-        if (self->status == WF_OK) {
-            wf_log(WF_LOG_INFO, "reloaded the certificates");
-        } else {
-            wf_log(WF_LOG_ERROR, "kept the old certificates: %s", wf_message(self->status));
-        }
-    }
-}
-WF_END;
-
 WF_TASK(open_tls, {
     const example_tls *tls;
     wf_tls_server *server;
     wf_tls_server_options options;
-    wf_signal hangup;
 }) {
     WF_TRY(check_flags(self->tls));
     if (!example_tls_is_on(self->tls)) WF_RETURN(WF_OK);
@@ -89,12 +68,9 @@ WF_TASK(open_tls, {
     };
     if (self->tls->self_signed) WF_TRY(wf_tls_self_signed(NULL, &self->options.certificate));
 
-    WF_TRY(wf_signal_watch(WF_SIGNAL_RELOAD, &self->hangup));
     WF_TRY(wf_tls_server_open(&self->options, self->server));
+    WF_TRY(wf_tls_server_reload_on_signal(*self->server));
     wf_give_back(*self->server);
-
-    wf_op reloader = wf_call(reload_on_hangup, .server = *self->server, .hangup = self->hangup);
-    WF_RETURN(wf_give(wf_spawn_in(wf_service(), reloader), self->hangup));
 }
 WF_END;
 

@@ -186,29 +186,3 @@ wf_op wf_http_serve(wf_listener listener, const wf_route *routes, const wf_http_
     }
     return serving;
 }
-
-/* ---- A whole program ---- */
-
-static void log_address(const char *scheme, const wf_address *address) {
-    char text[WF_ADDRESS_TEXT_SIZE];
-    wf_log(WF_LOG_INFO, "listening on %s://%s", scheme, wf_address_format(address, text));
-}
-
-WF_TASK(http_program, {
-    const char *address;
-    const wf_route *routes;
-    const wf_http_options *given;
-    wf_http_options options;
-    wf_listener listener;
-}) {
-    if (self->given) self->options = *self->given;
-    if (!self->options.announce) self->options.announce = log_address;
-
-    WF_TRY(wf_listen(self->address, NULL, &self->listener));
-    WF_TRY(wf_http_serve(self->listener, self->routes, &self->options));
-}
-WF_END;
-
-int wf_http_main(const char *address, const wf_route *routes, const wf_http_options *options) {
-    return wf_main(NULL, http_program, .address = address, .routes = routes, .given = options);
-}

@@ -94,13 +94,19 @@ typedef struct wf_http_options {
 
 /* Serves `routes` on every worker until a shutdown begins (run.h). Then it closes the listener and
  * idle connections, lets requests under way finish, cancels those that outlast `drain_timeout`, and
- * succeeds. WF_INVALID if a route is malformed or conflicts with another. `options` may be NULL. */
+ * succeeds. WF_INVALID if a route is malformed or conflicts with another. `routes` and `options`
+ * are copied, and `options` may be NULL. */
 WF_MUST_USE wf_op wf_http_serve(wf_listener listener, const wf_route *routes,
                                 const wf_http_options *options);
 
 /* A whole program: listens on `address`, logs where, serves until SIGINT or SIGTERM, and gives the
  * exit code as wf_main() does. */
 int wf_http_main(const char *address, const wf_route *routes, const wf_http_options *options);
+
+/* The same over TLS. It loads the certificates first, and again on each SIGHUP. If `tls` is NULL it
+ * makes a self-signed one for localhost, which suits development. */
+int wf_https_main(const char *address, const wf_tls_server_options *tls, const wf_route *routes,
+                  const wf_http_options *options);
 
 WF_PUBLIC_END
 

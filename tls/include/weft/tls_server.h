@@ -48,6 +48,10 @@ WF_MUST_USE wf_op wf_tls_server_open(const wf_tls_server_options *options, wf_tl
  * nothing changes. Connections stay open, and sessions resume unless `client_roots` changed. */
 WF_MUST_USE wf_op wf_tls_server_reload(wf_tls_server server, const wf_tls_server_options *options);
 
+/* From now until the run ends, WF_SIGNAL_RELOAD (SIGHUP) loads the same files again, and logs how
+ * that went. Fails as wf_signal_watch() does. */
+wf_status wf_tls_server_reload_on_signal(wf_tls_server server);
+
 /* Shakes hands as the server over `lower`, beginning with its unread input, and gives the secure
  * stream to the waiting task. `stream` may point at the variable that held `lower`.
  *

@@ -1,20 +1,11 @@
 /* A server to try clients against, with a route for each way to read a request or to reply. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "support/http_program.h"
 
-#define LARGEST_COUNT 1000000000000LL
-
-/* Reads a parameter of the path as a number, or refuses the request. */
-static wf_status number(wf_request *request, const char *name, long long least, long long most,
-                        long long *value) {
-    char *end;
-    *value = strtoll(wf_param(request, name), &end, 10);
-    if (*end == '\0' && *value >= least && *value <= most) return WF_OK;
-
-    return wf_refuse(request, 400, "%s must be a number from %lld to %lld", name, least, most);
-}
+#define LARGEST_COUNT INT64_C(1000000000000)
 
 /* ---- Handlers that never wait ---- */
 
@@ -26,8 +17,8 @@ static wf_status index_page(wf_request *request) {
 }
 
 static wf_status status_code(wf_request *request) {
-    long long code;
-    wf_status status = number(request, "code", 200, 599, &code);
+    int64_t code;
+    wf_status status = wf_param_integer(request, "code", 200, 599, &code);
     if (status != WF_OK) return status;
 
     return wf_replyf(request, (int)code, "%s\n", wf_http_reason((int)code).data);
@@ -96,9 +87,9 @@ WF_END;
 
 WF_TASK(delay, {
     wf_request *request;
-    long long millis;
+    int64_t millis;
 }) {
-    WF_TRY(number(self->request, "ms", 0, 3600000, &self->millis));
+    WF_TRY(wf_param_integer(self->request, "ms", 0, 3600000, &self->millis));
     WF_TRY(wf_sleep(WF_MILLIS(self->millis)));
     WF_RETURN(wf_reply(self->request, 200, wf_string("ok")));
 }
@@ -106,37 +97,37 @@ WF_END;
 
 WF_TASK(bytes, {
     wf_request *request;
-    long long left;
+    int64_t left;
     wf_stream out;
     wf_bytes piece;
 }) {
     static const char zeros[64 * 1024];
 
-    WF_TRY(number(self->request, "n", 0, LARGEST_COUNT, &self->left));
+    WF_TRY(wf_param_integer(self->request, "n", 0, LARGEST_COUNT, &self->left));
     wf_set_header(self->request, "Content-Type", "application/octet-stream");
     WF_TRY(wf_reply_stream(self->request, 200, self->left, &self->out));
 
     while (self->left > 0 && wf_reply_has_body(self->request)) {
         self->piece = (wf_bytes){zeros, sizeof zeros};
-        if (self->left < (long long)sizeof zeros) self->piece.size = (size_t)self->left;
+        if (self->left < (int64_t)sizeof zeros) self->piece.size = (size_t)self->left;
 
         WF_TRY(wf_write_borrowed(self->out, self->piece, NULL, NULL));
-        self->left -= (long long)self->piece.size;
+        self->left -= (int64_t)self->piece.size;
     }
 }
 WF_END;
 
 WF_TASK(lines, {
     wf_request *request;
-    long long count, sent;
+    int64_t count, sent;
     wf_stream out;
     char line[32];
 }) {
-    WF_TRY(number(self->request, "n", 0, LARGEST_COUNT, &self->count));
+    WF_TRY(wf_param_integer(self->request, "n", 0, LARGEST_COUNT, &self->count));
     WF_TRY(wf_reply_stream(self->request, 200, WF_UNKNOWN_LENGTH, &self->out));
 
     while (self->sent < self->count && wf_reply_has_body(self->request)) {
-        snprintf(self->line, sizeof self->line, "line %lld\n", ++self->sent);
+        snprintf(self->line, sizeof self->line, "line %" PRId64 "\n", ++self->sent);
         WF_TRY(wf_write(self->out, wf_string(self->line)));
     }
 }

@@ -2,6 +2,7 @@
  *
  * SQLite blocks, so it has an executor to itself, whose one thread is the only one to touch the
  * database. A write is on the disk before it is acknowledged. */
+#include <inttypes.h>
 #include <jansson.h>
 #include <sqlite3.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ typedef struct action {
 typedef struct query {
     const notebook *book;
     const action *action;
-    long long id;
+    int64_t id;
     char *note;
     json_t *rows;
 } query;
@@ -92,12 +93,10 @@ static wf_status run_query(void *context) {
 /* ---- On a worker ---- */
 
 static wf_status read_id(wf_request *request, query *asked) {
-    const char *text = asked->action->lists ? wf_query(request, "after") : wf_param(request, "id");
-    if (!text) return WF_OK;
+    if (asked->action->lists) return wf_query_integer(request, "after", 0, INT64_MAX, &asked->id);
+    if (!wf_param(request, "id")) return WF_OK;
 
-    char *end;
-    asked->id = strtoll(text, &end, 10);
-    return *end == '\0' ? WF_OK : wf_refuse(request, 400, "an ID is a whole number");
+    return wf_param_integer(request, "id", 0, INT64_MAX, &asked->id);
 }
 
 static wf_status read_note(wf_request *request, query *asked) {
@@ -128,7 +127,8 @@ static const char *id_of(wf_request *request, const json_t *note) {
 static wf_status answer(wf_request *request, const query *asked) {
     const action *done = asked->action;
     const json_t *last = json_array_get(asked->rows, json_array_size(asked->rows) - 1);
-    if (!last && !done->lists) return wf_refuse(request, 404, "there is no note %lld", asked->id);
+    if (!last && !done->lists)
+        return wf_refuse(request, 404, "there is no note %" PRId64, asked->id);
 
     if (done->status == 201) {
         wf_set_header(request, "Location",

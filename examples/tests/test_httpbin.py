@@ -48,7 +48,7 @@ def test_each_route_answers_python(httpbin):
 @pytest.mark.parametrize("path", ["/bytes/-1", "/delay/1s", "/status/99", "/stream/" + "9" * 30])
 def test_a_bad_number_is_refused(httpbin, path):
     response = visit(httpbin, path)
-    assert response.status == 400 and b"must be a number from" in response.read()
+    assert response.status == 400 and b"must be a whole number from" in response.read()
 
 
 @pytest.mark.parametrize("body", [b"z\r\n", b"1\r\nx\r\nz\r\n", b"0\r\nContent-Length: 1\r\n\r\n"])

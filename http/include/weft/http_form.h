@@ -50,6 +50,18 @@ const wf_form_field *wf_form_file(wf_request *request, const char *name);
 
 wf_status wf_form_fields(wf_request *request, wf_field_set *fields);
 
+/* ---- Numbers ---- */
+
+/* Read a parameter of the path, or a field of the query or the form, as a whole number in decimal.
+ * Anything but one from `least` to `most` is refused as by wf_refuse(), with a 400 that says so. A
+ * field that is missing or empty leaves `*value` as it is, so set a default first. */
+wf_status wf_param_integer(wf_request *request, const char *name, int64_t least, int64_t most,
+                           int64_t *value);
+wf_status wf_query_integer(wf_request *request, const char *name, int64_t least, int64_t most,
+                           int64_t *value);
+wf_status wf_form_integer(wf_request *request, const char *name, int64_t least, int64_t most,
+                          int64_t *value);
+
 /* ---- A multipart form of any size, part by part ---- */
 
 /* Skips what is left of the current part, and gives the next; NULL after the last. Its `value` is

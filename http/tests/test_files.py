@@ -30,6 +30,7 @@ def root(tmp_path_factory):
     (root / "inside").symlink_to("sub/../fifty.bin")
     (root / "outside").symlink_to("../secret")
     (root / "absolute").symlink_to(root.parent)
+    (root / "loop").symlink_to("loop")
     os.mkfifo(root / "pipe")
     return root
 
@@ -83,6 +84,7 @@ def test_nothing_leads_out_of_the_root(client, specimen, root):
     expected = dict.fromkeys(["/../secret", "/%2e%2e/secret", "/..%2fsecret", "/a%00"], 400)
     expected |= dict.fromkeys(["/outside", "/absolute/secret", "/pipe"], 403)
     expected |= dict.fromkeys([f"/{root.parent}/secret", "/fifty.bin/", "/" + "a" * 5000], 404)
+    expected |= dict.fromkeys(["/loop", "/loop/a"], 404)
     assert {path: client.ask(f"GET {path}").status for path in expected} == expected
     assert specimen.log == ""
 

@@ -37,7 +37,9 @@ static wf_status prepend(path_walk *walk, const char *path, size_t size) {
 }
 
 static wf_status follow_link(path_walk *walk, const wf_found_entry *link) {
-    if (++walk->links > MOST_LINKS) return wf_fail(WF_FAILED, "too many levels of symbolic links");
+    if (++walk->links > MOST_LINKS) {
+        return wf_fail(WF_TOO_LARGE, "too many levels of symbolic links");
+    }
     return prepend(walk, link->target, link->target_size);
 }
 

@@ -72,7 +72,7 @@ static const struct {
     {"/", WF_DENIED},
     {"leaving", WF_DENIED},
     {"absolute", WF_DENIED},
-    {"loop", WF_FAILED},
+    {"loop", WF_TOO_LARGE},
 };
 
 static void make_tree(void) {

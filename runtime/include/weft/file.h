@@ -49,7 +49,8 @@ WF_MUST_USE wf_op wf_file_open(const char *path, wf_file_mode mode, wf_file *fil
 
 /* Opens for reading the file or directory at `path` below the directory `root`; an empty path is
  * the root itself. A path that would leave it at any step, by "..", a symbolic link or by being
- * absolute, is WF_DENIED, as is anything of kind WF_FILE_OTHER. `metadata` may be NULL. */
+ * absolute, is WF_DENIED, as is anything of kind WF_FILE_OTHER. One that is too long, or whose
+ * links go in a loop, is WF_TOO_LARGE. `metadata` may be NULL. */
 WF_MUST_USE wf_op wf_file_open_beneath(wf_file root, const char *path, wf_file *file,
                                        wf_metadata *metadata);
 

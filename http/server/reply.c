@@ -26,6 +26,13 @@ static wf_status consult_hooks(wf_request *request) {
 static inline wf_status settle_head(wf_request *request, int status, int64_t length) {
     wf_reply_state *reply = &request->reply;
     bool allows_body = wf_status_allows_body(status);
+
+    /* A 205 is framed as if it could have a body, and must not have one. */
+    if (status == 205) {
+        allows_body = false;
+        length = 0;
+    }
+
     reply->status = (int16_t)status;
     reply->length = length;
     reply->has_body = allows_body && !wf_same_bytes(request->head.method, WF_LITERAL("HEAD"));
@@ -96,7 +103,7 @@ void wf_filter_body(wf_request *request, wf_body_filter *filter) {
     filter->next = NULL;
     filter->request = request;
     *place = filter;
-    request->reply.length = WF_UNKNOWN_LENGTH;
+    if (request->reply.status != 205) request->reply.length = WF_UNKNOWN_LENGTH;
 }
 
 /* Sends the reply that has begun, with a copy of its whole body. */

@@ -2,7 +2,7 @@
  *
  * A handler that fails or ends without a reply gives a 500 and a log line. One that fails in the
  * middle of a streamed body aborts the response, so the client never takes it for a whole one. The
- * body is left out where HTTP has none: for HEAD, 204 and 304. */
+ * body is left out where HTTP has none: for HEAD, 204, 205 and 304. */
 #ifndef WF_HTTP_REPLY_H
 #define WF_HTTP_REPLY_H
 

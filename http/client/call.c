@@ -14,11 +14,15 @@ enum {
 
 /* ---- One transfer ---- */
 
-static wf_status prepare_transfer(wf_response *response) {
+/* WF_WOULD_BLOCK if a connection has yet to be found. */
+static wf_status prepare_transfer(wf_response *response, bool fresh) {
     response->transfer = (wf_transfer){.request = wf_client_request_head(response),
                                        .options = &response->branch->options,
                                        .arena = &response->arena};
-    return wf_origin_acquire(response->branch, &response->url, &response->origin);
+    wf_status status = wf_origin_acquire(response->branch, &response->url, &response->origin);
+    if (status != WF_OK) return status;
+
+    return fresh ? WF_WOULD_BLOCK : wf_origin_begin_on_idle(response->origin, &response->transfer);
 }
 
 static wf_status receive_final_head(wf_response *response, unsigned *interim_count) {
@@ -38,31 +42,16 @@ static wf_status receive_final_head(wf_response *response, unsigned *interim_cou
     return wf_fail(WF_TOO_LARGE, "there are more than %d interim responses", MAX_INTERIM_RESPONSES);
 }
 
-WF_TASK(exchange_heads, {
-    wf_response *response;
-    wf_transfer *transfer;
-    bool fresh;
-    unsigned interim_count;
-    wf_status status;
-}) {
-    WF_TRY(prepare_transfer(self->response));
-    WF_TRY(wf_origin_begin(self->response->origin, self->transfer, self->fresh));
-    WF_TRY(wf_upload_start(self->response));
+/* WF_WOULD_BLOCK until the final head has arrived. `news` is the outcome of the wait for it. */
+static wf_status take_news(wf_response *response, wf_status news, unsigned *interim_count) {
+    if (news != WF_OK && response->failure == WF_OK) return news;
 
-    do {
-        WF_AWAIT(self->status, self->transfer->kind->receivable(self->transfer));
-        if (self->status == WF_OK || self->response->failure != WF_OK) {
-            self->status = receive_final_head(self->response, &self->interim_count);
-        }
-    } while (self->status == WF_WOULD_BLOCK);
+    wf_status status = receive_final_head(response, interim_count);
 
     /* The server has decided against the request, and may have stopped reading it. */
-    if (self->status == WF_OK && self->transfer->head.status / 100 != 2) {
-        wf_upload_stop(self->response);
-    }
-    WF_RETURN(self->status);
+    if (status == WF_OK && response->transfer.head.status / 100 != 2) wf_upload_stop(response);
+    return status;
 }
-WF_END;
 
 /* ---- The call ---- */
 
@@ -80,18 +69,28 @@ static bool should_retry(const wf_response *response, wf_status outcome) {
 
 WF_TASK(obtain_response, {
     wf_response *response;
+    wf_transfer *transfer;
     bool fresh;
-    unsigned retries;
+    unsigned retries, interim_count;
     wf_status status;
 }) {
     for (;;) {
-        WF_AWAIT(self->status,
-                 wf_call(exchange_heads, .response = self->response,
-                         .transfer = &self->response->transfer, .fresh = self->fresh));
+        self->status = prepare_transfer(self->response, self->fresh);
+        if (self->status == WF_WOULD_BLOCK) {
+            WF_AWAIT(self->status,
+                     wf_origin_begin(self->response->origin, self->transfer, self->fresh));
+        }
+        if (self->status == WF_OK) self->status = wf_upload_start(self->response);
+        if (self->status == WF_OK) self->status = WF_WOULD_BLOCK;
+
+        for (self->interim_count = 0; self->status == WF_WOULD_BLOCK;) {
+            WF_AWAIT(self->status, self->transfer->kind->receivable(self->transfer));
+            self->status = take_news(self->response, self->status, &self->interim_count);
+        }
 
         if (should_retry(self->response, self->status) && self->retries++ < MAX_RETRIES) {
             /* The other idle connections are as old as the one that failed. */
-            self->fresh = !self->response->transfer.was_refused;
+            self->fresh = !self->transfer->was_refused;
             wf_response_leave_transfer(self->response);
             continue;
         }
@@ -140,7 +139,8 @@ WF_TASK(http_call, {
     int winner;
     wf_status status;
 }) {
-    self->work = wf_call(obtain_response, .response = self->response);
+    self->work =
+        wf_call(obtain_response, .response = self->response, .transfer = &self->response->transfer);
     do {
         self->winner = 0;
         WF_AWAIT(self->status, wf_first(&self->winner, self->work, wf_sleep(self->left)));

@@ -6,6 +6,8 @@
 #include <weft/list.h>
 #include <weft/semaphore.h>
 
+#include "client/base_url.h"
+
 typedef struct wf_client_branch {
     wf_link link; /* among this worker's, until the client is closed */
     wf_client client;
@@ -14,6 +16,7 @@ typedef struct wf_client_branch {
 
     wf_link origins; /* the most recently used last */
     size_t origin_count;
+    wf_base_urls bases;
 
     /* The system's roots, which one task loads while the others wait. */
     wf_tls_client system_tls;

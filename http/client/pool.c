@@ -229,6 +229,14 @@ WF_TASK(find_connection, {
 }
 WF_END;
 
+wf_status wf_origin_begin_on_idle(wf_origin *origin, wf_transfer *transfer) {
+    if (may_share(transfer)) return WF_WOULD_BLOCK;
+
+    wf_loan loan;
+    wf_status status = wf_pool_try_acquire(origin->exclusive, &loan);
+    return status == WF_OK ? wf_h1_transfer_begin(transfer, loan) : status;
+}
+
 wf_op wf_origin_begin(wf_origin *origin, wf_transfer *transfer, bool fresh) {
     return wf_call(find_connection, .wanted = {origin, transfer, fresh, wf_recent()},
                    .origin = origin, .transfer = transfer);

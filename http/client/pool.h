@@ -40,6 +40,10 @@ void wf_origin_release(wf_origin *origin);
 /* Closes the idle connections of every origin, and the others as they become idle. */
 void wf_origins_close(wf_client_branch *branch);
 
+/* Begins `transfer` on an idle HTTP/1.1 connection. WF_WOULD_BLOCK if there is none, or if the
+ * transfer might share one. */
+wf_status wf_origin_begin_on_idle(wf_origin *origin, wf_transfer *transfer);
+
 /* Finds or makes a connection, and begins `transfer` on it. With `fresh`, the connection is one
  * that was not open before. */
 WF_MUST_USE wf_op wf_origin_begin(wf_origin *origin, wf_transfer *transfer, bool fresh);

@@ -106,10 +106,10 @@ static wf_status copy_url(wf_response *response, const wf_client_request *reques
     if (!request->url) return wf_fail(WF_INVALID, "there is no URL");
 
     wf_url url;
-    wf_status status = wf_url_parse(wf_string(request->url), &response->arena, &url);
-    if (status == WF_OK && request->target) {
-        status = wf_url_set_target(&url, wf_string(request->target), &response->arena);
-    }
+    wf_status status = request->target
+                           ? wf_url_from_base(&response->branch->bases, request->url,
+                                              request->target, &response->arena, &url)
+                           : wf_url_parse(wf_string(request->url), &response->arena, &url);
     return status == WF_OK ? wf_client_request_aim(response, &url) : status;
 }
 

@@ -201,6 +201,36 @@ static wf_status report_closed(void) {
     return wf_fail(WF_CLOSED, "acquire from a pool: closed");
 }
 
+/* For a borrower that has a place, which it gives up on failure. */
+static wf_status lend(wf_pool handle, pool_state *pool, wf_loan *output) {
+    wf_loan made;
+    loan_state *loan = wf_resource_make(&loan_kind, sizeof *loan, &made.handle);
+    if (!loan) {
+        vacate_place(pool);
+        return wf_fail(WF_NO_MEMORY, "acquire from a pool: out of memory");
+    }
+
+    *loan = (loan_state){handle, take_usable(pool)};
+    *output = made;
+    return WF_OK;
+}
+
+wf_status wf_pool_try_acquire(wf_pool handle, wf_loan *loan) {
+    pool_state *pool = pool_of(handle);
+    if (!pool) return report_closed();
+    if (pool->counts.idle == 0 || pool->counts.lent == pool->options.capacity) {
+        return WF_WOULD_BLOCK;
+    }
+
+    pool->counts.lent++;
+    wf_status status = lend(handle, pool, loan);
+    if (status != WF_OK || entry_of(*loan)) return status;
+
+    /* None of the idle items was usable. */
+    wf_close(*loan);
+    return WF_WOULD_BLOCK;
+}
+
 static wf_status commit_borrow(void *state) {
     borrowing *borrow = state;
     wf_pool handle = {borrow->queued.source};
@@ -211,17 +241,7 @@ static wf_status commit_borrow(void *state) {
         if (pool->counts.lent == pool->options.capacity) return WF_PENDING;
         pool->counts.lent++;
     }
-
-    wf_loan made;
-    loan_state *loan = wf_resource_make(&loan_kind, sizeof *loan, &made.handle);
-    if (!loan) {
-        vacate_place(pool);
-        return wf_fail(WF_NO_MEMORY, "acquire from a pool: out of memory");
-    }
-
-    *loan = (loan_state){handle, take_usable(pool)};
-    *borrow->output = made;
-    return WF_OK;
+    return lend(handle, pool, borrow->output);
 }
 
 static void arm_borrow(void *state) {

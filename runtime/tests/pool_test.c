@@ -233,6 +233,28 @@ WF_TASK(a_borrower_can_fill_an_empty_loan, {
 WF_END;
 TASK_TEST(a_borrower_can_fill_an_empty_loan, 1)
 
+WF_TASK(only_an_idle_and_usable_item_is_lent_at_once, {
+    factory maker;
+    wf_pool pool;
+    wf_loan loan, other;
+}) {
+    WF_TRY(open_pool(&self->maker, (wf_pool_options){.capacity = 1}, &self->pool));
+    EXPECT_EQUAL(wf_pool_try_acquire(self->pool, &self->loan), WF_WOULD_BLOCK);
+    WF_TRY(wf_pool_acquire(self->pool, &self->loan));
+    wf_close(self->loan);
+
+    WF_TRY(wf_pool_try_acquire(self->pool, &self->loan));
+    EXPECT_EQUAL(number_of(wf_loan_item(self->loan)), 1);
+    EXPECT_EQUAL(wf_pool_try_acquire(self->pool, &self->other), WF_WOULD_BLOCK);
+    wf_close(self->loan);
+
+    self->maker.spoiled = 1;
+    EXPECT_EQUAL(wf_pool_try_acquire(self->pool, &self->loan), WF_WOULD_BLOCK);
+    EXPECT_EQUAL(wf_pool_count(self->pool).lent, 0);
+}
+WF_END;
+TASK_TEST(only_an_idle_and_usable_item_is_lent_at_once, 1)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_an_item_that_is_put_back_is_lent_again),
@@ -242,6 +264,7 @@ int main(void) {
         cmocka_unit_test(test_spoiled_and_closed_items_are_not_lent),
         cmocka_unit_test(test_idle_items_are_limited_in_number_and_age),
         cmocka_unit_test(test_a_borrower_can_fill_an_empty_loan),
+        cmocka_unit_test(test_only_an_idle_and_usable_item_is_lent_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

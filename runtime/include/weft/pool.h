@@ -46,6 +46,9 @@ wf_status wf_pool_open(const wf_pool_options *options, wf_pool *pool);
  * one. A failure of `make` is the result, and frees the place. */
 WF_MUST_USE wf_op wf_pool_acquire(wf_pool pool, wf_loan *loan);
 
+/* Borrows an idle item at once. WF_WOULD_BLOCK if there is none, or no place for a loan. */
+wf_status wf_pool_try_acquire(wf_pool pool, wf_loan *loan);
+
 /* The item's handle, which is stale once the loan ends: `(wf_stream){wf_loan_item(loan)}`. Its
  * `node` is NULL if the loan is empty or has ended. An item that is closed is not put back. */
 wf_handle wf_loan_item(wf_loan loan);

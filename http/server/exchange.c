@@ -44,12 +44,17 @@ static wf_op take_continuation(wf_chain_state *chain) {
     return wf_call_type(task, chain->frame);
 }
 
-WF_TASK(run_waiting_handlers, { wf_request *request; }) {
-    while (self->request->chain.task) {
-        WF_TRY(take_continuation(&self->request->chain));
-        if (self->request->chain.task || !self->request->chain.passed) continue;
+static bool chain_goes_on(const wf_chain_state *chain) {
+    return chain->task || chain->passed;
+}
 
-        WF_TRY(run_plain_handlers(self->request, self->request->chain.step + 1));
+WF_TASK(run_later_handlers, { wf_request *request; }) {
+    while (chain_goes_on(&self->request->chain)) {
+        if (self->request->chain.task) {
+            WF_TRY(take_continuation(&self->request->chain));
+        } else {
+            WF_TRY(run_plain_handlers(self->request, self->request->chain.step + 1));
+        }
     }
 }
 WF_END;
@@ -67,7 +72,7 @@ static void return_to(void *pointer) {
 WF_TASK(next_handlers, { chain_place caller; }) {
     WF_TRY(wf_own(&self->caller, return_to, NULL));
     WF_TRY(run_plain_handlers(self->caller.request, self->caller.step + 1));
-    WF_TRY(wf_call(run_waiting_handlers, .request = self->caller.request));
+    WF_TRY(wf_call(run_later_handlers, .request = self->caller.request));
 }
 WF_END;
 
@@ -105,8 +110,8 @@ static __attribute__((cold)) void conclude_badly(wf_request *request, wf_status 
 
     if (trouble.status == 0 && !reply->peer_is_gone) {
         wf_bytes path = wf_raw_path(request);
-        wf_log_limited(WF_LOG_ERROR, "%s %.*s: %s", wf_method(request),
-                       path.size < 200 ? (int)path.size : 200, path.data, trouble.message);
+        wf_log_limited_by(request->match.endpoint, WF_LOG_ERROR, "%s %.*s: %s", wf_method(request),
+                          path.size < 200 ? (int)path.size : 200, path.data, trouble.message);
     }
 
     if (reply->stage == WF_REPLY_NONE) answer_trouble(request, trouble);
@@ -143,7 +148,13 @@ WF_TASK(respond, {
     self->request->task = wf_self();
     if (self->request->reply.pipe) wf_reply_pipe_start(self->request);
 
-    WF_RESULT(self->outcome, wf_call(run_waiting_handlers, .request = self->request));
+    /* Most chains end with their first task. */
+    if (self->request->chain.task) {
+        WF_RESULT(self->outcome, take_continuation(&self->request->chain));
+    }
+    if (self->outcome == WF_OK && chain_goes_on(&self->request->chain)) {
+        WF_RESULT(self->outcome, wf_call(run_later_handlers, .request = self->request));
+    }
     if (self->request->body) wf_cancel(self->request->body->watcher);
 
     if (self->request->reply.pipe) {

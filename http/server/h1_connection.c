@@ -179,28 +179,10 @@ WF_TASK(await_head, {
 }
 WF_END;
 
-WF_TASK(await_handlers, {
-    h1_session *session;
-    wf_request *request;
-    wf_op handlers;
-    wf_status status;
-    int winner;
-}) {
-    self->request = &self->session->exchange.request;
-    self->handlers = wf_request_finish(self->request);
-    self->session->step = END_REQUEST;
-
-    if (!self->request->match.endpoint->survives_reset) {
-        self->winner = 0;
-        WF_AWAIT(self->status,
-                 wf_first(&self->winner, self->handlers, wf_broken(self->request->connection)));
-
-        /* Only a handler that was lent the connection can have closed it, and it may go on. */
-        if (self->winner == 0 || self->status != WF_CLOSED) WF_RETURN(self->status);
-    }
-    WF_TRY(self->handlers);
+/* Ready when the client has gone, unless the route is to outlive it. */
+static wf_op client_gone(const wf_request *request) {
+    return request->match.endpoint->survives_reset ? wf_never() : wf_broken(request->connection);
 }
-WF_END;
 
 WF_TASK(await_room, { h1_session *session; }) {
     WF_TRY(wf_writable(peer_of(self->session)));
@@ -266,8 +248,6 @@ static wf_op waiting_step(h1_session *session) {
     switch (session->step) {
     case AWAIT_HEAD:
         return wf_call(await_head, .session = session);
-    case AWAIT_HANDLERS:
-        return wf_call(await_handlers, .session = session);
     case AWAIT_ROOM:
         return wf_call(await_room, .session = session);
     case DISCARD_BODY:
@@ -287,10 +267,27 @@ static wf_status verdict_of(step end) {
     return end == CLOSE ? WF_CLOSED : WF_RESET;
 }
 
-WF_TASK(serve_requests, { h1_session *session; }) {
-    while (self->session->step < IDLE) {
-        WF_TRY(waiting_step(self->session));
-        take_ready_steps(self->session);
+WF_TASK(serve_requests, {
+    h1_session *session;
+    wf_request *request;
+    wf_op handlers;
+    wf_status status;
+    int winner;
+}) {
+    for (; self->session->step < IDLE; take_ready_steps(self->session)) {
+        if (self->session->step != AWAIT_HANDLERS) {
+            WF_TRY(waiting_step(self->session));
+            continue;
+        }
+
+        self->session->step = END_REQUEST;
+        self->handlers = wf_request_finish(self->request);
+        self->winner = 0;
+        WF_AWAIT(self->status, wf_first(&self->winner, self->handlers, client_gone(self->request)));
+
+        /* Only a handler that was lent the connection can have closed it, and it may go on. */
+        if (self->winner == 1 && self->status == WF_CLOSED) WF_AWAIT(self->status, self->handlers);
+        WF_TRY(self->status);
     }
     WF_RETURN(verdict_of(self->session->step));
 }
@@ -312,7 +309,7 @@ wf_status wf_h1_serve(wf_http_service *service, wf_stream peer, bool may_switch,
     wf_status status = wf_own(session, close_session, &ownership);
     if (status != WF_OK) return status;
 
-    *rest = wf_call(serve_requests, .session = session);
+    *rest = wf_call(serve_requests, .session = session, .request = &session->exchange.request);
     wf_give(*rest, ownership);
     return WF_PENDING;
 }

@@ -5,6 +5,7 @@ import time
 from email.utils import parsedate_to_datetime
 
 import pytest
+from http_clients import request
 
 once = pytest.mark.one_configuration
 CHUNKED = ["-H", "Transfer-Encoding: chunked"]
@@ -123,6 +124,23 @@ def test_a_failure_is_logged_and_the_client_learns_nothing_of_it(lone_curl, path
     assert (response.status, response.text) == (500, "Internal Server Error\n")
     assert "Cache-Control" not in response.headers
     assert logged in lone_curl.server.log
+
+
+@once
+def test_a_flood_of_failures_on_one_route_does_not_hide_another(start_server, connect):
+    server = start_server("specimen")
+    client = connect(server)
+    client.send(request("GET /fail") * 200 + request("GET /forget"))
+    assert [client.read().status for _ in range(201)] == [500] * 201
+    assert "GET /forget" in server.log and server.log.count("GET /fail") < 200
+
+
+@once
+def test_a_205_has_no_body(client, curl):
+    client.send(request("GET /status/205") + request("GET /"))
+    assert client.read_head().headers["Content-Length"] == "0"
+    assert client.read().text == "home"
+    assert curl("/status/205").body == b""
 
 
 @once

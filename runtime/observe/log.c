@@ -8,13 +8,13 @@
 
 enum {
     LINES_PER_SECOND = 10,
-    TRACKED_FORMATS = 16,
+    TRACKED_SOURCES = 32,
     ESCAPE_BYTES = 4
 };
 
-/* How much one format has been used in the current second. */
+/* How much one source has logged in the current second. */
 typedef struct allowance {
-    const char *format;
+    const void *source;
     wf_time since;
     unsigned long lines;
 } allowance;
@@ -69,37 +69,53 @@ void wf_log(wf_log_level level, const char *format, ...) {
     va_end(arguments);
 }
 
-/* A format that is not tracked takes the place of the one that was idle longest. */
-static allowance *allowance_of(const char *format) {
-    static _Thread_local allowance allowances[TRACKED_FORMATS];
+/* The clock goes back between a real run and a simulated one. */
+static bool has_lapsed(const allowance *used, wf_time now) {
+    return now - used->since >= WF_SECONDS(1) || now < used->since;
+}
+
+/* A source that is not tracked takes the place of the one that was idle longest. It never takes
+ * that of a busy one, or floods from many sources would escape the limit. */
+static allowance *allowance_of(const void *source, wf_time now) {
+    static _Thread_local allowance allowances[TRACKED_SOURCES], shared;
 
     allowance *oldest = allowances;
-    for (allowance *each = allowances; each < allowances + TRACKED_FORMATS; each++) {
-        if (each->format == format) return each;
-        if (!each->format || (oldest->format && each->since < oldest->since)) oldest = each;
+    for (allowance *each = allowances; each < allowances + TRACKED_SOURCES; each++) {
+        if (each->source == source) return each;
+        if (!each->source || (oldest->source && each->since < oldest->since)) oldest = each;
     }
+    if (oldest->source && !has_lapsed(oldest, now)) return &shared;
 
-    *oldest = (allowance){.format = format, .since = wf_now()};
+    *oldest = (allowance){.source = source, .since = now};
     return oldest;
 }
 
-void wf_log_limited(wf_log_level level, const char *format, ...) {
+static void emit_limited(const void *source, wf_log_level level, const char *format,
+                         va_list arguments) {
     if (level < lowest_level) return;
 
-    allowance *used = allowance_of(format);
     wf_time now = wf_now();
+    allowance *used = allowance_of(source, now);
     unsigned long dropped = 0;
 
-    /* The clock goes back between a real run and a simulated one. */
-    if (now - used->since >= WF_SECONDS(1) || now < used->since) {
+    if (has_lapsed(used, now)) {
         dropped = used->lines > LINES_PER_SECOND ? used->lines - LINES_PER_SECOND : 0;
         used->since = now;
         used->lines = 0;
     }
-    if (++used->lines > LINES_PER_SECOND) return;
+    if (++used->lines <= LINES_PER_SECOND) emit(level, dropped, format, arguments);
+}
 
+void wf_log_limited(wf_log_level level, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    emit(level, dropped, format, arguments);
+    emit_limited(format, level, format, arguments);
+    va_end(arguments);
+}
+
+void wf_log_limited_by(const void *source, wf_log_level level, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    emit_limited(source, level, format, arguments);
     va_end(arguments);
 }

@@ -24,6 +24,11 @@ void wf_log(wf_log_level level, const char *format, ...) WF_PRINTF(2);
  * `format`, and the next one says how many were dropped. */
 void wf_log_limited(wf_log_level level, const char *format, ...) WF_PRINTF(2);
 
+/* The same with a limit for each `source`, which is any address: that of a route, say. Past 32 busy
+ * limits on one thread, the rest share one. */
+void wf_log_limited_by(const void *source, wf_log_level level, const char *format, ...)
+    WF_PRINTF(3);
+
 /* Replaces the sink; NULL restores the default, standard error. Not while a run lasts. */
 void wf_log_set_sink(wf_log_sink *sink, void *context);
 

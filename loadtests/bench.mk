@@ -9,6 +9,7 @@
 
 peer.floor := liburing
 peer.libuv := libuv
+peer.curl := libcurl
 peer.h2o := libh2o-evloop openssl
 BENCH_SUBJECTS := $(filter %-echo %/hello %/proxy %/serve %/task-bench,$(EXAMPLES) $(TASK_BENCH))
 BENCH_SUBJECTS += $(BUILD)/bin/net-bench $(BUILD)/bin/httpbin $(BUILD)/bin/chat
@@ -39,8 +40,9 @@ $(BUILD)/bin/net-bench: $(call objects,$(PROGRAM_TREE),loadtests/net-bench.c) \
         $(call program_archives,net)
 	$(call say,LINK) $(LINK_PROGRAM) $^ $(net.link) -o $@
 
-bench-programs: $(BUILD)/bin/websocket-load
-$(BUILD)/bin/websocket-load: $(call objects,$(PROGRAM_TREE),loadtests/websocket-load.c) \
+BENCH_CLIENTS := $(BUILD)/bin/websocket-load $(BUILD)/bin/client-bench
+bench-programs: $(BENCH_CLIENTS)
+$(BENCH_CLIENTS): $(BUILD)/bin/%: $(BUILD)/$(PROGRAM_TREE)/loadtests/%.o \
         $(call program_archives,http)
 	$(call say,LINK) $(LINK_PROGRAM) $^ $(http.link) -o $@
 

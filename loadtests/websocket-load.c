@@ -1,31 +1,37 @@
-/* Loads a WebSocket server, and checks every message that comes back.
+/* Loads a WebSocket server with the message in FILE, and checks every one that comes back.
  *
- *     websocket-load echo|broadcast URL CONNECTIONS DEPTH SECONDS
+ *     websocket-load text|binary|compressed|broadcast URL CONNECTIONS DEPTH SECONDS FILE
  *
- * For an echo each connection keeps DEPTH messages in flight. For a broadcast, to a room of the
- * chat example, one connection keeps that many lines ahead of what the room has heard. It prints a
- * line once it has connected and warmed up, and at the end the number of messages since. */
-#include <stdio.h>
+ * The first three are echoes, for which each connection keeps DEPTH messages in flight. For a
+ * broadcast, to a room of the chat example, one connection keeps that many lines ahead of what the
+ * room has heard. It counts the messages that it receives. */
 #include <stdlib.h>
 
 #include <weft/http.h>
 
-#define LINE "The quick brown fox jumps over the lazy dog, and then does it again."
-#define HEARD_LINE "{\"from\":\"anonymous\",\"text\":\"" LINE "\"}"
-#define WARM_UP WF_MILLIS(500)
+#include "tally.h"
+
+#define HEARD_PREFIX "{\"from\":\"anonymous\",\"text\":\""
+#define HEARD_SUFFIX "\"}"
+
+enum {
+    MAX_MESSAGE_BYTES = 16 * 1024 * 1024
+};
 
 typedef struct workload {
     const char *url;
     bool is_broadcast;
     long connections, depth;
-    wf_duration duration;
+    wf_websocket_options options;
+    wf_websocket_kind kind;
+    wf_bytes said, heard;
+
     wf_websocket speaker;
-    long received;
-    bool has_stopped;
+    tally received;
 } workload;
 
-static wf_op say_line(wf_websocket socket) {
-    return wf_websocket_send(socket, WF_WEBSOCKET_TEXT, wf_string(LINE));
+static wf_op say(const workload *load, wf_websocket socket) {
+    return wf_websocket_send(socket, load->kind, load->said);
 }
 
 WF_TASK(listen_and_answer, {
@@ -33,17 +39,18 @@ WF_TASK(listen_and_answer, {
     wf_websocket socket;
     wf_websocket_message message;
 }) {
-    while (!self->load->has_stopped) {
+    while (!self->load->received.is_over) {
         WF_TRY(wf_websocket_receive(self->socket, &self->message));
         if (strncmp(self->message.data.data, "{\"members\"", strlen("{\"members\"")) == 0) continue;
-        if (strcmp(self->message.data.data, self->load->is_broadcast ? HEARD_LINE : LINE) != 0)
+        if (self->message.data.size != self->load->heard.size ||
+            memcmp(self->message.data.data, self->load->heard.data, self->load->heard.size) != 0)
             WF_RETURN(wf_fail(WF_PROTOCOL, "a wrong message: %.60s", self->message.data.data));
 
-        self->load->received++;
+        self->load->received.count++;
         if (!self->load->is_broadcast) {
-            WF_TRY(say_line(self->socket));
-        } else if (self->load->received % self->load->connections == 0) {
-            WF_TRY(say_line(self->load->speaker));
+            WF_TRY(say(self->load, self->socket));
+        } else if (self->load->received.count % self->load->connections == 0) {
+            WF_TRY(say(self->load, self->load->speaker));
         }
     }
 }
@@ -54,37 +61,23 @@ WF_TASK(fill_pipeline, {
     long count;
 }) {
     while (self->count++ < self->load->depth)
-        WF_TRY(say_line(self->load->speaker));
+        WF_TRY(say(self->load, self->load->speaker));
 }
 WF_END;
-
-static void report(long count) {
-    printf("%ld\n", count);
-    (void)fflush(stdout);
-}
 
 WF_TASK(generate, {
     workload *load;
     long count;
 }) {
     for (; self->count < self->load->connections; self->count++) {
-        WF_TRY(
-            wf_websocket_connect(WF_DEFAULT_CLIENT, self->load->url, NULL, &self->load->speaker));
+        WF_TRY(wf_websocket_connect(WF_DEFAULT_CLIENT, self->load->url, &self->load->options,
+                                    &self->load->speaker));
         wf_spawn(listen_and_answer, .load = self->load, .socket = self->load->speaker);
         if (!self->load->is_broadcast) WF_TRY(wf_call(fill_pipeline, .load = self->load));
     }
     if (self->load->is_broadcast) WF_TRY(wf_call(fill_pipeline, .load = self->load));
 
-    WF_TRY(wf_sleep(WARM_UP));
-    self->count = self->load->received;
-    report(0);
-    WF_TRY(wf_sleep(self->load->duration));
-    report(self->load->received - self->count);
-
-    /* Closing would cost the server time, so the load only stops, and the harness ends it. */
-    self->load->has_stopped = true;
-    WF_TRY(wf_sleep(WF_SECONDS(10)));
-    WF_RETURN(wf_fail(WF_TIMED_OUT, "nothing ended the load"));
+    WF_TRY(wf_call(take_tally, .tally = &self->load->received));
 }
 WF_END;
 
@@ -93,16 +86,38 @@ WF_TASK(generate_in_scope, { workload *load; }) {
 }
 WF_END;
 
+/* What a room hears is what was said, with more on either side. */
+static bool read_message(const char *path, workload *load) {
+    static char text[sizeof HEARD_PREFIX + MAX_MESSAGE_BYTES + sizeof HEARD_SUFFIX];
+    FILE *file = fopen(path, "rb");
+    if (!file) return false;
+
+    char *said = text + sprintf(text, HEARD_PREFIX);
+    size_t size = fread(said, 1, MAX_MESSAGE_BYTES, file);
+    memcpy(said + size, HEARD_SUFFIX, sizeof HEARD_SUFFIX);
+
+    load->said = (wf_bytes){said, size};
+    load->heard = load->is_broadcast ? wf_string(text) : load->said;
+    return fclose(file) == 0;
+}
+
 int main(int argc, char **argv) {
-    if (argc != 6) {
-        (void)fputs("usage: websocket-load echo|broadcast URL CONNECTIONS DEPTH SECONDS\n", stderr);
+    if (argc != 7) {
+        (void)fputs("usage: websocket-load MODE URL CONNECTIONS DEPTH SECONDS FILE\n", stderr);
         return 2;
     }
 
+    const char *mode = argv[1];
     workload load = {.url = argv[2],
-                     .is_broadcast = strcmp(argv[1], "broadcast") == 0,
+                     .is_broadcast = strcmp(mode, "broadcast") == 0,
+                     .options.compression = strcmp(mode, "compressed") == 0,
+                     .kind = strcmp(mode, "binary") == 0 ? WF_WEBSOCKET_BINARY : WF_WEBSOCKET_TEXT,
                      .connections = strtol(argv[3], NULL, 10),
                      .depth = strtol(argv[4], NULL, 10),
-                     .duration = WF_SECONDS(strtod(argv[5], NULL))};
+                     .received.duration = WF_SECONDS(strtod(argv[5], NULL))};
+    if (!read_message(argv[6], &load)) {
+        perror(argv[6]);
+        return 1;
+    }
     return wf_main(&(wf_config){.workers = 1}, generate_in_scope, .load = &load);
 }

@@ -33,7 +33,7 @@ needs.test-c = libcmocka-dev python3
 needs.test-asan = $(needs.test-c)
 needs.test-tsan = $(needs.test-c)
 needs.check-warnings = libcmocka-dev clang
-needs.bench = nodejs node-ws nghttp2-client \
+needs.bench = nodejs node-ws nghttp2-client libcurl4-openssl-dev \
               python3 procps wrk libuv1-dev nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
               librust-hyper-dev librust-tokio-dev librust-tokio-openssl-dev openssl golang-go
 

@@ -3,7 +3,9 @@
 //   node ws.js PORT
 const {WebSocketServer} = require('ws');
 
-const options = {host: '127.0.0.1', port: Number(process.argv[2]), perMessageDeflate: false};
+// For a client that offers it, compression is as fast as zlib has it, and as Weft's is.
+const perMessageDeflate = {threshold: 128, zlibDeflateOptions: {level: 1}};
+const options = {host: '127.0.0.1', port: Number(process.argv[2]), perMessageDeflate};
 const server = new WebSocketServer(options);
 
 function broadcast(line) {

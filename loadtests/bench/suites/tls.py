@@ -9,11 +9,12 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from http.client import HTTPSConnection
+from pathlib import Path
 
 from .. import idle, wrk
 from ..model import BYTES, CPU, P99, USER, MeasurementError, Metric, Options, Row, Sample, Target
 from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE
-from ..processes import Command, Launch, Launcher, RunningServer, pinned, running
+from ..processes import Launcher, RunningServer, pinned, running
 from ..servers import nginx, peer, weft
 from .http1 import GREETING, KEEP_ALIVE, PATH, PEERS
 
@@ -44,15 +45,18 @@ SERVERS: dict[str, Callable[[str, str], Launcher]] = {
 }
 
 
-def with_certificate(server: Callable[[str, str], Launcher], key_type: Sequence[str]) -> Launcher:
-    def command(launch: Launch) -> Command:
-        chain, key = str(launch.folder / "chain.pem"), str(launch.folder / "key.pem")
-        request = ["openssl", "req", "-x509", "-noenc", "-subj", "/CN=localhost"]
-        request += ["-newkey", *key_type, "-out", chain, "-keyout", key]
-        subprocess.run(request, check=True, capture_output=True)
-        return server(chain, key)(launch)
+def make_certificate(folder: Path, key_type: Sequence[str]) -> tuple[str, str]:
+    """Gives the paths of a new self-signed certificate and of its key."""
+    chain, key = str(folder / "chain.pem"), str(folder / "key.pem")
+    request = ["openssl", "req", "-x509", "-noenc", "-subj", "/CN=localhost"]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1"]
+    request += ["-newkey", *key_type, "-out", chain, "-keyout", key]
+    subprocess.run(request, check=True, capture_output=True)
+    return chain, key
 
-    return command
+
+def with_certificate(server: Callable[[str, str], Launcher], key_type: Sequence[str]) -> Launcher:
+    return lambda launch: server(*make_certificate(launch.folder, key_type))(launch)
 
 
 def start(

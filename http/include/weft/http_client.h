@@ -25,6 +25,7 @@ typedef struct wf_client {
 /* Has the default options, and needs neither opening nor closing. It is the zero value. */
 #define WF_DEFAULT_CLIENT ((wf_client){{NULL, 0, 0}})
 
+/* Which versions of HTTP a client speaks. */
 typedef enum wf_client_versions {
     WF_CLIENT_NEGOTIATES, /* HTTP/2 where TLS agrees on it, and otherwise HTTP/1.1 */
     WF_CLIENT_HTTP1_ONLY,
@@ -71,6 +72,7 @@ wf_status wf_client_open(const wf_client_options *options, wf_client *client);
 
 /* ---- Requests ---- */
 
+/* One header of a request. */
 typedef struct wf_client_header {
     const char *name, *value;
 } wf_client_header;
@@ -139,6 +141,7 @@ WF_MUST_USE wf_op wf_http_post(wf_client client, const char *url, const char *co
 
 /* ---- Responses ---- */
 
+/* The status code, such as 200. */
 int wf_response_status(const wf_response *response);
 
 /* Such as "HTTP/1.1". */

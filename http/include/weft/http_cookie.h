@@ -10,6 +10,7 @@ WF_PUBLIC_BEGIN
  * beside it is ignored: a browser would send that again with every request. */
 const char *wf_cookie(wf_request *request, const char *name);
 
+/* Whether a browser sends the cookie with requests that other sites start. */
 typedef enum wf_same_site {
     WF_SAME_SITE_LAX,
     WF_SAME_SITE_STRICT,

@@ -28,6 +28,8 @@ typedef struct wf_event {
 /* Waits while the client is behind, then sends all of `event`, which is copied. */
 WF_MUST_USE wf_op wf_send_event(wf_request *request, wf_event event);
 
+/* ---- What the macros expand to ---- */
+
 wf_status wf_reply_events_type(wf_request *request, const wf_task_type *type, const void *frame);
 
 WF_PUBLIC_END

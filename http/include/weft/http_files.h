@@ -30,6 +30,7 @@ typedef struct wf_site {
  * for a text file NAME if the client accepts it and it is no older. */
 #define WF_FILES(pattern, site) WF_ROUTE(pattern, wf_serve_site, WF_CONTEXT(wf_site, site))
 
+/* The handler of WF_FILES. */
 wf_status wf_serve_site(wf_request *request);
 
 /* Answers a GET or a HEAD with an open file, as its conditions and its range ask: 200, 206, 304,

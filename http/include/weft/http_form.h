@@ -10,6 +10,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* A field of a query or a form, or a part of a multipart form. */
 typedef struct wf_form_field {
     const char *name;
 
@@ -48,6 +49,7 @@ const char *wf_form(wf_request *request, const char *name);
 /* The first file called `name`, or NULL. A browser's file input that was left empty is none. */
 const wf_form_field *wf_form_file(wf_request *request, const char *name);
 
+/* Every field, files included. It fails as wf_query_fields() does. */
 wf_status wf_form_fields(wf_request *request, wf_field_set *fields);
 
 /* ---- Numbers ---- */

@@ -71,11 +71,13 @@ const char *wf_request_id(const wf_request *request);
 
 /* ---- The access log ---- */
 
+/* How each line is written. */
 typedef enum wf_access_format {
     WF_ACCESS_COMBINED, /* as Apache and nginx write it */
     WF_ACCESS_JSON      /* an object a line, with the duration and the request's ID too */
 } wf_access_format;
 
+/* What wf_access_log_open() fills in. */
 typedef struct wf_access_log {
     wf_channel lines;
     wf_access_format format;

@@ -17,6 +17,7 @@ wf_status wf_pass(wf_request *request);
  * the caller can still answer. */
 WF_MUST_USE wf_op wf_next(wf_request *request);
 
+/* What wf_on_head() and wf_on_end() call. It cannot wait. */
 typedef void wf_request_hook(wf_request *request, void *context);
 
 /* Has `hook` called just before the head is sent, that of a 500 included. It can read the status,

@@ -25,6 +25,7 @@ wf_status wf_set_header(wf_request *request, const char *name, const char *value
 /* Adds one more, as Set-Cookie needs. */
 wf_status wf_add_header(wf_request *request, const char *name, const char *value);
 
+/* Removes every header called `name`, even one that the server would add. */
 void wf_remove_header(wf_request *request, const char *name);
 
 /* Adds a field to follow a streamed body of unknown length, until that ends. An HTTP/1.0 client

@@ -11,6 +11,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* One request, and the reply to it. */
 typedef struct wf_request wf_request;
 
 /* ---- The head ---- */

@@ -54,6 +54,7 @@ typedef struct wf_route {
 /* A table; so is an array that ends with {0}. The server copies it, so it may be a local. */
 #define WF_ROUTES(...) ((const wf_route[]){__VA_ARGS__, {.entry = WF_ENTRY_END}})
 
+/* Has a handler answer the requests that match the pattern. Members of wf_route may follow it. */
 #define WF_ROUTE(route_pattern, ...) \
     { .entry = WF_ENTRY_ROUTE, .pattern = (route_pattern), .handler = __VA_ARGS__ }
 
@@ -78,6 +79,8 @@ typedef struct wf_route {
  * takes its place, with a frame set as by wf_call(). */
 #define wf_continue(request, name, ...) \
     wf_continue_type(request, &name##_task, WF_FRAME(name, __VA_ARGS__))
+
+/* ---- What the macros expand to ---- */
 
 wf_status wf_continue_type(wf_request *request, const wf_task_type *type, const void *frame);
 

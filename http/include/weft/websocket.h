@@ -67,6 +67,7 @@ WF_MUST_USE wf_op wf_websocket_connect(wf_client client, const char *url,
 /* The subprotocol that was agreed, or "". Valid until the socket is closed. */
 const char *wf_websocket_protocol(wf_websocket socket);
 
+/* The kind of a message. */
 typedef enum wf_websocket_kind {
     WF_WEBSOCKET_TEXT = 1, /* always valid UTF-8 */
     WF_WEBSOCKET_BINARY = 2,
@@ -87,6 +88,7 @@ enum {
     WF_WEBSOCKET_TRY_LATER = 1013
 };
 
+/* What a receive gives. `close_code` is set only for WF_WEBSOCKET_CLOSE. */
 typedef struct wf_websocket_message {
     wf_websocket_kind kind;
     int close_code;

@@ -23,6 +23,7 @@ wf_status wf_topic_open(const wf_broadcast_options *options, wf_topic *topic);
 /* Subscribes to what is published from now on. Close the subscription to leave. */
 wf_status wf_topic_subscribe(wf_topic topic, wf_subscription *subscription);
 
+/* How many subscriptions are open now. */
 size_t wf_topic_subscribers(wf_topic topic);
 
 /* Posts a copy of a message to those who are subscribed now. Fails as wf_broadcast_publish() does,

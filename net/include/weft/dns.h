@@ -15,6 +15,7 @@ WF_PUBLIC_BEGIN
 /* Room for any name, with a final dot and a zero. */
 #define WF_NAME_SIZE 255
 
+/* What wf_lookup() gives. */
 typedef struct wf_addresses {
     wf_handle handle;
     const wf_address *items; /* with port 0; the families take turns, IPv6 first */
@@ -26,11 +27,13 @@ typedef struct wf_addresses {
  * the loopback, and the rest go to the name servers. In a simulation, its network answers. */
 WF_MUST_USE wf_op wf_lookup(const char *name, wf_family family, wf_addresses *addresses);
 
+/* One server that offers a service. */
 typedef struct wf_srv_record {
     const char *target; /* empty if the service is said not to exist */
     uint16_t port, priority, weight;
 } wf_srv_record;
 
+/* What wf_lookup_srv() gives. */
 typedef struct wf_srv_records {
     wf_handle handle;
     const wf_srv_record *items; /* by priority, and the heaviest first within one */
@@ -40,12 +43,14 @@ typedef struct wf_srv_records {
 /* The SRV records of a name such as "_imap._tcp.example.com". */
 WF_MUST_USE wf_op wf_lookup_srv(const char *name, wf_srv_records *records);
 
+/* What wf_lookup_txt() gives. */
 typedef struct wf_txt_records {
     wf_handle handle;
     const wf_bytes *items; /* each record's strings joined, and followed by a zero */
     size_t count;
 } wf_txt_records;
 
+/* The TXT records of a name. */
 WF_MUST_USE wf_op wf_lookup_txt(const char *name, wf_txt_records *records);
 
 /* The zero value is the default. Lists have commas or spaces between their items. */

@@ -17,6 +17,7 @@ bool wf_ip_parse(wf_bytes text, wf_address *address);
  * empty. A missing or bad port is WF_INVALID. */
 wf_status wf_host_port_split(const char *text, wf_bytes *host, uint16_t *port);
 
+/* Whether both have the same family and path, or IP address, port and zone. */
 bool wf_address_equal(const wf_address *one, const wf_address *other);
 
 WF_PUBLIC_END

@@ -7,6 +7,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* How many items a list may have. */
 #define WF_MOST_NETWORKS 256
 
 /* A plain value. The zero value is empty. */
@@ -22,6 +23,7 @@ typedef struct wf_networks {
  * stands for every peer on a Unix socket. WF_INVALID names the item that is none of those. */
 wf_status wf_networks_parse(const char *text, wf_networks *networks);
 
+/* Whether `address`, whatever its port, is in one of `networks`. */
 bool wf_networks_contain(const wf_networks *networks, const wf_address *address);
 
 WF_PUBLIC_END

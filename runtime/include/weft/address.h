@@ -4,6 +4,7 @@
 
 #include <weft/base.h>
 
+/* The kind of an address. The zero value is none. */
 typedef enum wf_family {
     WF_FAMILY_NONE,
     WF_FAMILY_IPV4,

@@ -18,8 +18,11 @@
 #define WF_PRINTF_DIALECT gnu_printf
 #endif
 
+/* Have the compiler refuse a result that is dropped, and check the format at parameter `index`. */
 #define WF_MUST_USE __attribute__((warn_unused_result))
 #define WF_PRINTF(index) __attribute__((format(WF_PRINTF_DIALECT, index, (index) + 1)))
+
+/* How many items an array has. */
 #define WF_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* A list of strings that ends in NULL, as a program's arguments do. */

@@ -23,6 +23,7 @@ typedef struct wf_subscription {
     wf_handle handle;
 } wf_subscription;
 
+/* The zero value is the default. */
 typedef struct wf_broadcast_options {
     /* How many messages a subscriber may fall behind. By default 1,024. */
     size_t backlog_messages;

@@ -14,10 +14,12 @@
 
 WF_PUBLIC_BEGIN
 
+/* Any worker may use it. */
 typedef struct wf_channel {
     wf_handle handle;
 } wf_channel;
 
+/* The zero value is a rendezvous that carries no data. */
 typedef struct wf_channel_options {
     /* Items are copied byte for byte. An item of another size is refused with WF_INVALID. */
     size_t item_size;

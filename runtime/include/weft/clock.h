@@ -14,6 +14,7 @@ WF_PUBLIC_BEGIN
 typedef int64_t wf_duration;
 typedef int64_t wf_time;
 
+/* Durations. `count` may have a fraction. WF_FOREVER never passes. */
 #define WF_MICROS(count) ((wf_duration)((count)*INT64_C(1000)))
 #define WF_MILLIS(count) ((wf_duration)((count)*INT64_C(1000000)))
 #define WF_SECONDS(count) ((wf_duration)((count)*INT64_C(1000000000)))

@@ -15,10 +15,12 @@ WF_PUBLIC_BEGIN
 /* The most bytes that a datagram holds over IPv6. Over IPv4 it is 20 fewer. */
 #define WF_LARGEST_DATAGRAM 65527
 
+/* A socket: a resource of the task that opened it, for that worker alone. */
 typedef struct wf_udp {
     wf_handle handle;
 } wf_udp;
 
+/* One that was received, or is to be sent. */
 typedef struct wf_datagram {
     wf_bytes data;
 
@@ -76,6 +78,7 @@ WF_MUST_USE wf_op wf_udp_receive_batch(wf_udp socket, void *buffers, size_t capa
 /* Sends to the peer of a connected socket. */
 WF_MUST_USE wf_op wf_udp_send(wf_udp socket, wf_bytes data);
 
+/* Sends to `peer`, which is copied. */
 WF_MUST_USE wf_op wf_udp_send_to(wf_udp socket, const wf_address *peer, wf_bytes data);
 
 /* Queues all of `datagrams` that are valid, and gives the failure of the first that is not.

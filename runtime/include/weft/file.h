@@ -25,6 +25,7 @@ typedef enum wf_file_mode {
     WF_FILE_WRITE_NEW, /* WF_EXISTS unless it is missing */
 } wf_file_mode;
 
+/* What a name leads to. */
 typedef enum wf_file_kind {
     WF_FILE_REGULAR,
     WF_FILE_DIRECTORY,
@@ -32,6 +33,7 @@ typedef enum wf_file_kind {
     WF_FILE_OTHER
 } wf_file_kind;
 
+/* What the system records about a file. */
 typedef struct wf_metadata {
     wf_file_kind kind;
     uint64_t size;
@@ -54,6 +56,7 @@ WF_MUST_USE wf_op wf_file_open(const char *path, wf_file_mode mode, wf_file *fil
 WF_MUST_USE wf_op wf_file_open_beneath(wf_file root, const char *path, wf_file *file,
                                        wf_metadata *metadata);
 
+/* Of a file or directory that is open. */
 WF_MUST_USE wf_op wf_file_metadata(wf_file file, wf_metadata *metadata);
 
 /* Reads `size` bytes from `offset`. `*count` is less only at the end of the file. */
@@ -85,11 +88,13 @@ WF_MUST_USE wf_op wf_send_file(wf_stream stream, wf_file file, uint64_t offset, 
 
 /* ---- Whole files. What these read is a resource of the waiting task ---- */
 
+/* What wf_read_file() gives. */
 typedef struct wf_contents {
     wf_handle handle;
     wf_bytes bytes; /* followed by a zero */
 } wf_contents;
 
+/* What wf_read_file_lines() gives. */
 typedef struct wf_lines {
     wf_handle handle;
     const wf_bytes *items; /* each is followed by a zero */
@@ -107,6 +112,7 @@ WF_MUST_USE wf_op wf_write_file(const char *path, wf_bytes data);
 
 /* ---- Paths ---- */
 
+/* Of what `path` leads to, after any symbolic links. */
 WF_MUST_USE wf_op wf_path_metadata(const char *path, wf_metadata *metadata);
 
 /* Removes a file, a symbolic link or an empty directory. */
@@ -118,6 +124,7 @@ WF_MUST_USE wf_op wf_rename(const char *from, const char *to);
 /* Makes one directory; WF_EXISTS if the name is taken. */
 WF_MUST_USE wf_op wf_make_directory(const char *path);
 
+/* One name in a directory. */
 typedef struct wf_entry {
     const char *name;
     wf_file_kind kind;

@@ -12,6 +12,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* A group, or a root. */
 typedef struct wf_group {
     wf_handle handle;
 } wf_group;
@@ -23,6 +24,7 @@ wf_status wf_root_open(wf_group *root);
  * closed already gives WF_CLOSED. With WF_NO_ROOT the group stands alone. */
 wf_status wf_group_open(wf_group root, wf_group *group);
 
+/* The zero value. */
 #define WF_NO_ROOT ((wf_group){{NULL, 0, 0}})
 
 /* Makes `op`, which has not started, a member, and gives its result. It counts at once, so one that

@@ -15,19 +15,23 @@ typedef struct wf_link {
     for (wf_link *link = (list)->next, *link##_next = link->next; link != (list); \
          link = link##_next, link##_next = link->next)
 
+/* Makes `list` an empty one. */
 static inline void wf_list_init(wf_link *list) {
     list->next = list;
     list->previous = list;
 }
 
+/* Whether `list` has no items. */
 static inline bool wf_list_is_empty(const wf_link *list) {
     return list->next == list;
 }
 
+/* Whether an item's link is in any list. */
 static inline bool wf_link_is_listed(const wf_link *link) {
     return link->next != NULL;
 }
 
+/* Puts `link`, which is in no list, at the back. */
 static inline void wf_list_append(wf_link *list, wf_link *link) {
     link->next = list;
     link->previous = list->previous;

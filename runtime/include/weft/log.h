@@ -6,6 +6,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* From the least to the most severe. */
 typedef enum wf_log_level {
     WF_LOG_DEBUG,
     WF_LOG_INFO,

@@ -12,8 +12,10 @@
 
 WF_PUBLIC_BEGIN
 
+/* How many labels a metric may have. */
 #define WF_MOST_LABELS 6
 
+/* A counter only rises, a gauge also falls, and a histogram counts values by their size. */
 typedef enum wf_metric_kind {
     WF_COUNTER,
     WF_GAUGE,
@@ -47,6 +49,7 @@ typedef struct wf_series wf_series;
     wf_series_find(metric, (const char *const[]){"", __VA_ARGS__} + 1, \
                    sizeof((const char *const[]){"", __VA_ARGS__}) / sizeof(const char *) - 1)
 
+/* The same with the values in an array. */
 wf_series *wf_series_find(const wf_metric *metric, const char *const *values, size_t count);
 
 /* Adds to a counter or a gauge. Only a gauge may be given a negative amount. */

@@ -33,6 +33,7 @@ typedef struct wf_executor {
     wf_handle handle;
 } wf_executor;
 
+/* The zero value is the default. */
 typedef struct wf_executor_options {
     /* 1 to 1024. By default 1, so that its jobs never overlap and always see the same thread. */
     int threads;

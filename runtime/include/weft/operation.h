@@ -15,12 +15,13 @@
 
 WF_PUBLIC_BEGIN
 
+/* An operation's handle. Keep it in the frame to watch it more than once. */
 typedef struct wf_op {
     wf_handle handle;
 } wf_op;
 
-/* The next three hold no memory, so they are constants that wf_cancel() cannot change, unless they
- * go through wf_start(). */
+/* wf_always(), wf_never() and wf_pause() hold no memory, so they are constants that wf_cancel()
+ * cannot change, unless they go through wf_start(). */
 
 /* Ready at once, with `status`. It carries the message that wf_message(status) gives now, so
  * `return wf_always(wf_fail(...))` is how a function that makes an operation reports bad input. */
@@ -49,8 +50,10 @@ void wf_discard(wf_op op);
  * nothing. */
 #define wf_cancel(target) _Generic((target), wf_op : wf_cancel_op, default : wf_cancel_task)(target)
 
+/* wf_cancel(), for an operation. */
 void wf_cancel_op(wf_op op);
 
+/* What wf_op_state_of() gives. */
 typedef enum wf_op_state {
     WF_OP_MADE,      /* not started */
     WF_OP_WAITING,   /* started, and not yet ended */
@@ -92,6 +95,8 @@ WF_MUST_USE wf_op wf_race_of(int *winner, const wf_op *parts, size_t count);
 WF_MUST_USE wf_op wf_any_of(int *winner, const wf_op *parts, size_t count);
 WF_MUST_USE wf_op wf_all_of(wf_status *results, const wf_op *parts, size_t count);
 uint32_t wf_op_mark(void);
+
+/* ---- What the macros expand to ---- */
 
 #define WF_PARTS(...) (const wf_op[]){__VA_ARGS__}, sizeof((wf_op[]){__VA_ARGS__}) / sizeof(wf_op)
 #define WF_FIRST(function, id, ...) WF_FIRST_NUMBERED(function, id, __VA_ARGS__)

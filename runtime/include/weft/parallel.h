@@ -44,6 +44,7 @@ WF_MUST_USE wf_op wf_parallel_map(wf_items items,
                                   void (*transform)(void *context, const void *item, void *result),
                                   void *context, void *results, size_t result_size);
 
+/* Whether `item` passes. */
 typedef bool wf_predicate(void *context, const void *item);
 
 /* Copies the items that pass to the front of `kept`, which needs room for all of them, and may be
@@ -56,6 +57,7 @@ WF_MUST_USE wf_op wf_parallel_filter(wf_items items, wf_predicate *passes, void 
 WF_MUST_USE wf_op wf_parallel_find(wf_items items, wf_predicate *passes, void *context,
                                    size_t *index);
 
+/* How wf_parallel_reduce() makes a total. */
 typedef struct wf_reducer {
     size_t size; /* of a total */
     void (*add)(void *context, void *total, const void *item);

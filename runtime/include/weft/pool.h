@@ -17,10 +17,12 @@ typedef struct wf_pool {
     wf_handle handle;
 } wf_pool;
 
+/* A place in the pool, and the item in it if there is one. */
 typedef struct wf_loan {
     wf_handle handle;
 } wf_loan;
 
+/* The zero value is the default. */
 typedef struct wf_pool_options {
     /* The most loans at a time, and so the most items. By default there is no limit. */
     size_t capacity;
@@ -60,13 +62,16 @@ bool wf_loan_is_reused(wf_loan loan);
  * handle goes stale: take the new one from wf_loan_item(). On failure it stays the caller's. */
 #define wf_loan_fill(loan, item) wf_loan_fill_handle(loan, (item).handle)
 
+/* The same for a bare handle. */
 wf_status wf_loan_fill_handle(wf_loan loan, wf_handle item);
 
+/* What wf_pool_count() gives. */
 typedef struct wf_pool_counts {
     size_t idle;
     size_t lent;
 } wf_pool_counts;
 
+/* How many items are idle now, and how many loans are out. */
 wf_pool_counts wf_pool_count(wf_pool pool);
 
 WF_PUBLIC_END

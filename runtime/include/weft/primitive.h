@@ -100,6 +100,7 @@ typedef struct wf_waiter {
     wf_link link;
 } wf_waiter;
 
+/* Takes the waiter at the start of `state` off its list. */
 void wf_waiter_withdraw(void *state);
 
 /* Wakes every waiter and empties the list, which may then be freed. */

@@ -29,6 +29,7 @@ wf_status wf_entropy(void *bytes, size_t size);
 
 /* ---- Child processes ---- */
 
+/* Where one of a child's standard streams leads. By default, where this process's does. */
 typedef enum wf_redirection {
     WF_REDIRECT_INHERIT,
     WF_REDIRECT_PIPE,
@@ -61,6 +62,7 @@ typedef struct wf_process {
     wf_stream input, output, errors;
 } wf_process;
 
+/* How a process ended. */
 typedef struct wf_exit {
     int code;   /* -1 if a signal ended it */
     int signal; /* that signal's number, or 0 */

@@ -8,11 +8,13 @@
 
 WF_PUBLIC_BEGIN
 
+/* A generator. Make one with wf_random_from_seed(). */
 typedef struct wf_random {
     uint64_t state;
     uint64_t gamma;
 } wf_random;
 
+/* The generator that `seed` always gives. */
 wf_random wf_random_from_seed(uint64_t seed);
 
 /* Draws 64 bits. */

@@ -11,6 +11,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* A resource of any kind. */
 typedef struct wf_resource {
     wf_handle handle;
 } wf_resource;
@@ -56,6 +57,7 @@ WF_MUST_USE wf_op wf_region_close(wf_resource region);
 
 /* ---- Writing a kind of resource ---- */
 
+/* What all resources of one kind do. Define it as a static. */
 typedef struct wf_resource_kind {
     const char *name;
 
@@ -98,6 +100,7 @@ wf_handle wf_resource_handle(const void *state);
  * off, so detach before making any. A listener cannot be detached. */
 wf_handle wf_resource_detach(wf_handle resource);
 
+/* wf_close(), wf_abort(), wf_give() and wf_give_back(), for bare handles. */
 void wf_resource_close(wf_handle resource);
 void wf_resource_abort(wf_handle resource);
 wf_status wf_resource_give(wf_handle receiver, wf_handle resource);

@@ -62,6 +62,8 @@ bool wf_shutting_down(void);
 /* The configuration in force, with every default filled in. */
 const wf_config *wf_current_config(void);
 
+/* ---- What the macros expand to ---- */
+
 wf_status wf_run_type(const wf_config *config, const wf_task_type *type, const void *frame);
 int wf_main_type(const wf_config *config, const wf_task_type *type, const void *frame);
 

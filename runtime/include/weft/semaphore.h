@@ -10,10 +10,12 @@
 
 WF_PUBLIC_BEGIN
 
+/* Lets so many tasks in at a time. */
 typedef struct wf_semaphore {
     wf_handle handle;
 } wf_semaphore;
 
+/* Lets one task in at a time. */
 typedef struct wf_mutex {
     wf_handle handle;
 } wf_mutex;

@@ -14,6 +14,7 @@ typedef struct wf_shared {
     wf_handle handle;
 } wf_shared;
 
+/* Copies `value` into a resource that this task owns. */
 wf_status wf_shared_open(const void *value, size_t size, void (*destroy)(void *value),
                          wf_shared *shared);
 
@@ -26,6 +27,7 @@ typedef struct wf_ref {
     wf_handle handle;
 } wf_ref;
 
+/* Copies `value` into a resource that this task owns. */
 wf_status wf_ref_open(const void *value, size_t size, void (*destroy)(void *value), wf_ref *ref);
 
 /* Calls `change` with the value, from any thread, while nothing else can reach it. Other users spin
@@ -36,6 +38,7 @@ wf_status wf_ref_update(wf_ref ref, void (*change)(void *value, void *context), 
 #define wf_ref_get(ref, value) wf_ref_get_sized(ref, value, sizeof *(value))
 #define wf_ref_swap(ref, value) wf_ref_swap_sized(ref, value, sizeof *(value))
 
+/* The same for a value that has no type. */
 wf_status wf_ref_get_sized(wf_ref ref, void *value, size_t size);
 wf_status wf_ref_swap_sized(wf_ref ref, void *value, size_t size);
 

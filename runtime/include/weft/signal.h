@@ -15,6 +15,7 @@ WF_PUBLIC_BEGIN
 #define WF_SIGNAL_RELOAD SIGBREAK
 #endif
 
+/* A watch of one signal. */
 typedef struct wf_signal {
     wf_handle handle;
 } wf_signal;

@@ -20,6 +20,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* What a run leaves in its `report`. */
 typedef struct wf_simulation_report {
     uint64_t seed;
     uint64_t turns;

@@ -16,6 +16,7 @@ typedef struct wf_single_flight {
     wf_handle handle;
 } wf_single_flight;
 
+/* Only `work` is required. */
 typedef struct wf_single_flight_options {
     /* Makes the operation that fills `result`, which is `result_size` zeroed bytes. Both `key` and
      * `result` outlast it. Its status and message go to every waiter. */
@@ -34,6 +35,7 @@ typedef struct wf_single_flight_options {
     wf_task parent;
 } wf_single_flight_options;
 
+/* Opens one that this task owns. `options` is copied. */
 wf_status wf_single_flight_open(const wf_single_flight_options *options, wf_single_flight *flights);
 
 /* Starts the work for `key` unless it is running, waits for it, and on success stores its result in

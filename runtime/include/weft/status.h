@@ -6,8 +6,10 @@
 
 WF_PUBLIC_BEGIN
 
+/* Room for the longest message, with its zero. */
 #define WF_MESSAGE_SIZE 1024
 
+/* Each failure's name, its code, and the words that wf_status_text() gives for it. */
 #define WF_ERRORS(X)                                    \
     X(WF_FAILED, -1, "failed")                          \
     X(WF_CANCELLED, -2, "cancelled")                    \
@@ -33,8 +35,10 @@ WF_PUBLIC_BEGIN
     X(WF_UNTRUSTED, -22, "peer not trusted")            \
     X(WF_LAGGED, -23, "fell behind")
 
+/* Makes an entry of WF_ERRORS into a constant. */
 #define WF_ERROR_CONSTANT(name, code, text) name = (code),
 
+/* WF_OK, or a failure, which is negative. */
 typedef enum wf_status {
     WF_OK = 0,
 

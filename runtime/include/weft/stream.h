@@ -12,6 +12,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* A resource, which the tasks of its owner's worker may use. */
 typedef struct wf_stream {
     wf_handle handle;
 } wf_stream;
@@ -59,6 +60,7 @@ WF_MUST_USE wf_op wf_flush(wf_stream stream);
  * has how many were queued on `to`, and the rest are still in `from`. */
 WF_MUST_USE wf_op wf_copy(wf_stream from, wf_stream to, uint64_t limit, uint64_t *copied);
 
+/* For a copy that goes on to the end. */
 #define WF_NO_LIMIT UINT64_MAX
 
 /* Tells the peer, after what is queued, that nothing more will be written. Reading goes on. */

@@ -6,6 +6,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* How many listeners a restart can hand over. */
 #define WF_MOST_HANDED_LISTENERS 32
 
 /* Sends systemd a state, such as "STATUS=warming the cache" or "WATCHDOG=1". Without NOTIFY_SOCKET,

@@ -32,6 +32,8 @@ WF_PUBLIC_BEGIN
  * rest goes on, and can check what was left behind. Outside a simulation it does nothing. */
 void wf_sweep_aim(wf_task task);
 
+/* ---- What the macros expand to ---- */
+
 WF_MUST_USE wf_status wf_sweep_seeds_type(const wf_simulation *settings, uint64_t count,
                                           const wf_task_type *type, const void *frame);
 WF_MUST_USE wf_status wf_sweep_cancellations_type(const wf_simulation *settings,

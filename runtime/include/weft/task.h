@@ -46,6 +46,7 @@ WF_PUBLIC_BEGIN
             wf_panic("a wait stands inside a switch statement");                              \
         case WF_POINT_BASE:
 
+/* Ends what WF_TASK began, and takes a semicolon. */
 #define WF_END               \
     }                        \
     return (wf_step){WF_OK}; \
@@ -115,6 +116,7 @@ WF_MUST_USE wf_op wf_children(void);
 
 /* ---- The running task ---- */
 
+/* The task that is running. */
 wf_task wf_self(void);
 
 /* This worker's service scope: the parent for work that lasts as long as the program. It is

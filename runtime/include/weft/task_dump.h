@@ -6,6 +6,7 @@
 
 WF_PUBLIC_BEGIN
 
+/* Room for an entry's activity, and for its ages as text. */
 #define WF_ACTIVITY_SIZE 160
 #define WF_AGE_TEXT_SIZE 48
 
@@ -27,6 +28,7 @@ typedef struct wf_task_entry {
     bool is_older;
 } wf_task_entry;
 
+/* What wf_dump_tasks() gives. */
 typedef struct wf_task_dump {
     const wf_task_entry *entries; /* worker by worker, each parent before its children */
     size_t entry_count;

@@ -52,6 +52,7 @@ typedef struct wf_counts {
     size_t heap_blocks;
 } wf_counts;
 
+/* What wf_statistics() gives. */
 typedef struct wf_worker_statistics {
     wf_counts live;
     uint64_t turns;

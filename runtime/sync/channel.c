@@ -161,7 +161,7 @@ WF_NOINLINE static wf_status refuse_misuse(channel_state *channel, direction way
                    size);
 }
 
-static inline wf_status put(channel_state *channel, const void *item, transfer **receiver) {
+static WF_ALWAYS_INLINE wf_status put(channel_state *channel, const void *item, transfer **receiver) {
     if (channel->finished) return WF_CLOSED;
 
     *receiver = (transfer *)wf_wait_queue_claim(&channel->receivers);
@@ -171,7 +171,7 @@ static inline wf_status put(channel_state *channel, const void *item, transfer *
     return WF_OK;
 }
 
-static inline wf_status take(channel_state *channel, void *item, transfer **sender) {
+static WF_ALWAYS_INLINE wf_status take(channel_state *channel, void *item, transfer **sender) {
     size_t size = channel->item_size;
     *sender = (transfer *)wf_wait_queue_claim(&channel->senders);
 
@@ -186,31 +186,67 @@ static inline wf_status take(channel_state *channel, void *item, transfer **send
     return WF_OK;
 }
 
-/* Sends or receives if that needs no wait; otherwise gives WF_PENDING. It is inlined so that each
- * direction gets code of its own. */
-static WF_ALWAYS_INLINE wf_status attempt(wf_handle handle, direction way, void *item,
-                                          size_t size) {
-    channel_state *channel = wf_handle_lock(handle, &channel_kind);
-    if (!channel) return refuse(way, WF_CLOSED, "closed");
+/* Sends or receives if that needs no wait, or else gives WF_PENDING; and unlocks. */
+static WF_ALWAYS_INLINE wf_status exchange(channel_state *channel, direction way, void *item,
+                                      size_t size) {
     if (WF_UNLIKELY(size != channel->item_size || (!wf_this_worker && !channel->senders.external)))
         return refuse_misuse(channel, way, size);
 
     transfer *partner = NULL;
     wf_status status = way == SEND ? put(channel, item, &partner) : take(channel, item, &partner);
-    wf_handle_unlock(handle);
+    wf_resource_unlock(channel);
 
     if (partner) wf_queued_deliver(&partner->queued);
     return status == WF_CLOSED ? refuse(way, WF_CLOSED, "closed") : status;
+}
+
+WF_NOINLINE static wf_status exchange_send(channel_state *channel, void *item, size_t size) {
+    return exchange(channel, SEND, item, size);
+}
+
+WF_NOINLINE static wf_status exchange_receive(channel_state *channel, void *item, size_t size) {
+    return exchange(channel, RECEIVE, item, size);
+}
+
+WF_NOINLINE static wf_status attempt(wf_handle handle, direction way, void *item, size_t size) {
+    channel_state *channel = wf_handle_lock(handle, &channel_kind);
+    return channel ? exchange(channel, way, item, size) : refuse(way, WF_CLOSED, "closed");
+}
+
+static inline bool has_slot(const channel_state *channel, direction way) {
+    return way == SEND ? channel->length < channel->capacity : channel->length > 0;
+}
+
+static inline wf_wait_queue *partners(channel_state *channel, direction way) {
+    return way == SEND ? &channel->receivers : &channel->senders;
+}
+
+/* attempt() on a worker. A busy channel mostly moves a word to or from its ring, while nobody
+ * waits; that way calls nothing, and so saves no registers. */
+static WF_ALWAYS_INLINE wf_status attempt_quickly(wf_handle handle, direction way, void *item,
+                                                  size_t size) {
+    channel_state *channel = wf_handle_try_lock(handle, &channel_kind);
+    if (WF_UNLIKELY(!channel)) return attempt(handle, way, item, size);
+
+    if (size != sizeof(uint64_t) || channel->item_size != sizeof(uint64_t) ||
+        !has_slot(channel, way) || !wf_list_is_empty(&partners(channel, way)->waiters) ||
+        (way == SEND && channel->finished))
+        return (way == SEND ? exchange_send : exchange_receive)(channel, item, size);
+
+    if (way == SEND) {
+        memcpy(push(channel), item, sizeof(uint64_t));
+    } else {
+        memcpy(item, pop(channel), sizeof(uint64_t));
+    }
+    wf_handle_unlock(handle);
+    return WF_OK;
 }
 
 /* The line to wait in; or NULL if an attempt would no longer be pending. */
 static inline wf_wait_queue *line_to_join(channel_state *channel, direction way) {
     if (!channel || channel->finished) return NULL;
 
-    bool has_slot = way == SEND ? channel->length < channel->capacity : channel->length > 0;
-    if (has_slot ||
-        wf_wait_queue_has_partner(way == SEND ? &channel->receivers : &channel->senders))
-        return NULL;
+    if (has_slot(channel, way) || wf_wait_queue_has_partner(partners(channel, way))) return NULL;
     return way == SEND ? &channel->senders : &channel->receivers;
 }
 
@@ -234,13 +270,13 @@ static wf_status commit_send(void *state) {
     transfer *send = state;
     if (send->queued.served) return WF_OK;
 
-    return attempt(send->queued.source, SEND, send->held, send->size);
+    return attempt_quickly(send->queued.source, SEND, send->held, send->size);
 }
 
 static wf_status commit_receive(void *state) {
     transfer *receive = state;
     if (!receive->queued.served)
-        return attempt(receive->queued.source, RECEIVE, receive->output, receive->size);
+        return attempt_quickly(receive->queued.source, RECEIVE, receive->output, receive->size);
 
     copy_item(receive->output, receive->held, receive->size);
     return WF_OK;
@@ -254,30 +290,43 @@ static const wf_op_kind receive_kind = {.name = "channel receive",
                                         .arm = arm_receive,
                                         .withdraw = wf_queued_withdraw};
 
-static WF_ALWAYS_INLINE transfer *make_transfer(const wf_op_kind *kind, wf_channel channel,
-                                                size_t size, wf_op *op) {
-    transfer *made = wf_op_make_plain(wf_worker_required(), kind, sizeof *made + size, op);
-    if (!made) return NULL;
-
+static WF_ALWAYS_INLINE wf_op fill_transfer(wf_worker *worker, wf_channel channel, direction way,
+                                            void *item, size_t size) {
+    wf_op op;
+    transfer *made = wf_op_revive(worker, way == SEND ? &send_kind : &receive_kind, &op);
     wf_queued_init(&made->queued, channel.handle);
     made->size = size;
-    return made;
+
+    if (way == SEND) {
+        copy_item(made->held, item, size);
+    } else {
+        made->output = item;
+    }
+    return op;
+}
+
+WF_NOINLINE static wf_op make_afresh(wf_channel channel, void *item, size_t size, direction way) {
+    wf_worker *worker = wf_worker_required();
+    if (!wf_op_provide_spent(worker, sizeof(transfer) + size)) return wf_op_constant(WF_NO_MEMORY);
+    return fill_transfer(worker, channel, way, item, size);
+}
+
+/* The usual way calls nothing, and so saves no registers. */
+static WF_ALWAYS_INLINE wf_op make_transfer(wf_channel channel, direction way, void *item,
+                                            size_t size) {
+    wf_worker *worker = wf_this_worker;
+    if (WF_UNLIKELY(!worker || !wf_op_has_spent(worker, sizeof(transfer) + size)))
+        return make_afresh(channel, item, size, way);
+    return fill_transfer(worker, channel, way, item, size);
 }
 
 wf_op wf_channel_send_sized(wf_channel channel, const void *item, size_t size) {
-    wf_op op;
-    transfer *send = make_transfer(&send_kind, channel, size, &op);
-    if (send) copy_item(send->held, item, size);
-    return op;
+    return make_transfer(channel, SEND, (void *)item, size);
 }
 
 wf_op wf_channel_receive_sized(wf_channel channel, void *item, size_t size) {
     wf_check_output(item);
-
-    wf_op op;
-    transfer *receive = make_transfer(&receive_kind, channel, size, &op);
-    if (receive) receive->output = item;
-    return op;
+    return make_transfer(channel, RECEIVE, item, size);
 }
 
 /* ---- Any thread ---- */

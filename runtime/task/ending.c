@@ -125,5 +125,7 @@ wf_task_node *wf_ending_begin(wf_worker *worker, wf_task_node *task, wf_status s
 }
 
 wf_task_node *wf_ending_resume(wf_worker *worker, wf_task_node *task) {
-    return wind_down(worker, task, wf_wait_resume(worker, task));
+    wf_status outcome = wf_wait_resume(worker, task);
+    wf_op_drop_spent(worker);
+    return wind_down(worker, task, outcome);
 }

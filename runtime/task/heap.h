@@ -74,6 +74,12 @@ static inline void *wf_heap_take(wf_heap *heap, wf_heap_pool *pools, size_t size
     return block;
 }
 
+/* Whether `block` is of the fine class that `size` belongs to. */
+static inline bool wf_heap_block_suits(const void *block, size_t size) {
+    size_t rounded = (size + WF_HEAP_STEP_BYTES - 1) & ~(size_t)(WF_HEAP_STEP_BYTES - 1);
+    return wf_heap_chunk_of(block)->block_size == rounded;
+}
+
 static inline void wf_heap_return(void *memory) {
     wf_heap_block *block = memory;
     const wf_heap_chunk *chunk = wf_heap_chunk_of(block);

@@ -25,17 +25,23 @@ static inline void wf_node_unlock(wf_node *node, uint32_t generation) {
 
 _Noreturn void wf_panic_wrong_kind(const wf_resource_kind *expected);
 
-/* wf_resource_lock(), inline. */
-static inline void *wf_handle_lock(wf_handle handle, const wf_resource_kind *kind) {
-    wf_node *node = handle.node;
-    if (WF_UNLIKELY(!node)) return NULL;
-    if (WF_UNLIKELY(!wf_node_try_lock(node, handle.generation)) &&
-        !wf_node_lock(node, handle.generation)) {
-        return NULL;
-    }
-
+static inline void *wf_locked_state(wf_node *node, const wf_resource_kind *kind) {
     if (WF_UNLIKELY(node->resource_kind != kind)) wf_panic_wrong_kind(kind);
     return wf_node_state(node);
+}
+
+/* NULL if the resource is closed, or another thread has the lock. */
+static inline void *wf_handle_try_lock(wf_handle handle, const wf_resource_kind *kind) {
+    bool is_taken = handle.node && wf_node_try_lock(handle.node, handle.generation);
+    return WF_LIKELY(is_taken) ? wf_locked_state(handle.node, kind) : NULL;
+}
+
+/* wf_resource_lock(), inline. */
+static inline void *wf_handle_lock(wf_handle handle, const wf_resource_kind *kind) {
+    void *state = wf_handle_try_lock(handle, kind);
+    if (WF_LIKELY(state) || !handle.node) return state;
+
+    return wf_node_lock(handle.node, handle.generation) ? wf_locked_state(handle.node, kind) : NULL;
 }
 
 static inline void wf_handle_unlock(wf_handle handle) {

@@ -42,6 +42,9 @@ enum {
     WF_FLAG_GROUPED = 1 << 13, /* its waits are members of a group */
     WF_FLAG_ANCIENT = 1 << 14, /* its generation no longer tells its age */
 
+    /* Primitives. */
+    WF_FLAG_PLAIN = 1 << 15, /* it has no `start`; with no other flag, it needs only its commit */
+
     /* Guards and resources use the bits of tasks. */
     WF_FLAG_TRIPPED = 1 << 6,
     WF_FLAG_RESULT = 1 << 6,  /* passes to the caller */
@@ -120,6 +123,11 @@ static inline void wf_handle_store(wf_handle *to, wf_handle handle) {
     memcpy((char *)to + offsetof(wf_handle, generation), &halves, sizeof halves);
 }
 
+/* For a node that is no resource, and so is never locked. */
+static inline bool wf_node_matches(const wf_node *node, wf_handle handle) {
+    return atomic_load_explicit(&node->generation, memory_order_relaxed) == handle.generation;
+}
+
 /* The node behind a handle, or NULL if it is stale. One of another worker is a panic. */
 static inline wf_node *wf_node_find(const wf_worker *worker, wf_handle handle) {
     if (!handle.node || wf_node_generation(handle.node) != handle.generation) return NULL;
@@ -130,10 +138,19 @@ static inline wf_node *wf_node_find(const wf_worker *worker, wf_handle handle) {
 }
 
 static inline uint32_t wf_next_generation(wf_worker *worker) {
-    do {
-        worker->generation += WF_GENERATION_STEP;
-    } while (WF_UNLIKELY(worker->generation == 0));
-    return worker->generation;
+    uint32_t generation = worker->generation + WF_GENERATION_STEP;
+    return worker->generation = generation ? generation : WF_GENERATION_STEP;
+}
+
+/* Gives a node that nothing refers to a new life. One store sets the three small members. */
+static inline void wf_node_renew(wf_worker *worker, wf_node *node, wf_role role, uint16_t flags) {
+    const struct {
+        uint8_t signal, role;
+        uint16_t flags;
+    } header = {WF_SIGNAL_AWAKE, role, flags};
+
+    memcpy((char *)node + offsetof(wf_node, signal), &header, sizeof header);
+    atomic_store_explicit(&node->generation, wf_next_generation(worker), memory_order_relaxed);
 }
 
 /* A node of `size` bytes in all, with no kind and no owner yet; or NULL. */
@@ -141,16 +158,17 @@ static inline wf_node *wf_node_make(wf_worker *worker, wf_role role, size_t size
     wf_node *node = wf_heap_take(&worker->heap, worker->heap.nodes, size);
     if (WF_UNLIKELY(!node)) return NULL;
 
-    atomic_store_explicit(&node->generation, wf_next_generation(worker), memory_order_relaxed);
-    wf_node_set_signal(node, WF_SIGNAL_AWAKE);
-    node->role = role;
-    node->flags = 0;
+    wf_node_renew(worker, node, role, 0);
     node->children = NULL;
     return node;
 }
 
-static inline void wf_node_free(wf_node *node) {
+static inline void wf_node_make_stale(wf_node *node) {
     atomic_store_explicit(&node->generation, 0, memory_order_relaxed);
+}
+
+static inline void wf_node_free(wf_node *node) {
+    wf_node_make_stale(node);
     wf_heap_return(node);
 }
 

@@ -126,7 +126,16 @@ void *wf_op_make(const wf_op_kind *kind, size_t size, wf_op *op) {
     wf_worker *worker = wf_worker_required();
     if (kind->cancel) return make_joined(worker, kind, size, op);
 
-    return wf_op_make_plain(worker, kind, size, op);
+    if (wf_op_has_spent(worker, size) || wf_op_provide_spent(worker, size))
+        return wf_op_revive(worker, kind, op);
+
+    *op = wf_op_constant(WF_NO_MEMORY);
+    return NULL;
+}
+
+WF_NOINLINE void wf_op_free_spent(wf_worker *worker) {
+    wf_op_free(worker, worker->spent);
+    worker->spent = NULL;
 }
 
 void *wf_guard_make(const wf_op_kind *kind, size_t size, wf_op inner, wf_op *op) {

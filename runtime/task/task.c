@@ -152,7 +152,7 @@ static bool has_parts(const wf_task_node *task) {
 }
 
 /* Runs the body up to its next suspension, and gives WF_PENDING; or to its end. */
-static inline wf_status run_body(wf_worker *worker, wf_task_node *task) {
+static WF_ALWAYS_INLINE wf_status run_body(wf_worker *worker, wf_task_node *task) {
     wf_status outcome = WF_OK;
 
     if (task->point != 0) {
@@ -175,22 +175,47 @@ static inline wf_status run_body(wf_worker *worker, wf_task_node *task) {
 }
 
 /* Gives the caller that the task's end has unparked, if any. The task may be gone afterwards. */
-static inline wf_task_node *take_turn(wf_worker *worker, wf_task_node *task) {
+static WF_ALWAYS_INLINE wf_task_node *take_turn(wf_worker *worker, wf_task_node *task) {
     worker->task = task;
     if (WF_UNLIKELY(wf_task_has(task, WF_FLAG_ENDING))) return wf_ending_resume(worker, task);
 
     wf_status status = run_body(worker, task);
+    wf_op_drop_spent(worker);
     return status == WF_PENDING ? NULL : wf_ending_begin(worker, task, status);
 }
 
-void wf_task_run(wf_worker *worker, wf_task_node *task) {
+static WF_ALWAYS_INLINE void run(wf_worker *worker, wf_task_node *task) {
     do {
         task = take_turn(worker, task);
     } while (task);
+
+    if (WF_UNLIKELY(!wf_list_is_empty(&worker->unpublished))) wf_visit_publish(worker);
+}
+
+void wf_task_run(wf_worker *worker, wf_task_node *task) {
+    run(worker, task);
+}
+
+void wf_task_run_queue(wf_worker *worker, int quota) {
+    wf_task_node **last = worker->queue_back;
+    int turns = 0;
+
+    for (wf_task_node *task; (task = worker->queue_front) && (last || turns < quota); turns++) {
+        if (&task->queued_next == last) last = NULL;
+        worker->queue_front = task->queued_next;
+        if (!worker->queue_front) worker->queue_back = &worker->queue_front;
+
+        worker->budget = WF_TURN_BUDGET;
+        run(worker, task);
+    }
+
+    worker->task = worker->root;
+    worker->statistics.turns += (uint64_t)turns;
 }
 
 WF_NOINLINE static void run_nested(wf_worker *worker, wf_task_node *task) {
     wf_task_node *caller = worker->task;
+    wf_op_drop_spent(worker);
     worker->depth++;
     wf_task_node *woken = take_turn(worker, task);
     worker->depth--;

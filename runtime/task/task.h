@@ -100,6 +100,9 @@ void wf_task_start(wf_worker *worker, wf_task_node *task, bool at_once);
 /* Gives a task a turn, and then the caller that its end wakes, and so on up. */
 void wf_task_run(wf_worker *worker, wf_task_node *task);
 
+/* Runs every task that is runnable now, and then those that they wake, up to `quota` turns. */
+void wf_task_run_queue(wf_worker *worker, int quota);
+
 /* Frees a task that has ended or never started, and aborts the resources that it still has. */
 void wf_task_free(wf_worker *worker, wf_task_node *task);
 

@@ -20,6 +20,15 @@ static inline void start_one(wf_node *node) {
     if (node->kind->start) node->kind->start(wf_node_state(node));
 }
 
+/* Each walk of the tree takes its primitives inline, and calls itself only for the rest. */
+static WF_ALWAYS_INLINE void start(wf_worker *worker, wf_node *node, bool at_once) {
+    if (node->role == WF_ROLE_PRIMITIVE) {
+        start_one(node);
+    } else {
+        wf_wait_start(worker, node, at_once);
+    }
+}
+
 void wf_wait_start(wf_worker *worker, wf_node *node, bool at_once) {
     if (node->role == WF_ROLE_TASK) {
         if (!(node->flags & WF_FLAG_STARTED)) wf_task_start(worker, (wf_task_node *)node, at_once);
@@ -30,9 +39,8 @@ void wf_wait_start(wf_worker *worker, wf_node *node, bool at_once) {
     if (WF_UNLIKELY(node->flags & WF_FLAG_CANCELLED) && wf_choice_only_watches(node)) return;
 
     start_one(node);
-    for (wf_node *part = node->children; part; part = part->next) {
-        wf_wait_start(worker, part, at_once);
-    }
+    for (wf_node *part = node->children; part; part = part->next)
+        start(worker, part, at_once);
 }
 
 static inline void count_external(wf_worker *worker, const wf_op_kind *kind, int change) {
@@ -42,20 +50,30 @@ static inline void count_external(wf_worker *worker, const wf_op_kind *kind, int
     if (kind->cancel) worker->joined_waits += (size_t)change;
 }
 
-static inline void arm_one(wf_worker *worker, wf_node *node) {
+static WF_ALWAYS_INLINE void arm_one(wf_worker *worker, wf_node *node) {
     node->flags |= WF_FLAG_ARMED;
     wf_node_set_signal(node, WF_SIGNAL_OPEN);
     count_external(worker, node->kind, 1);
     if (node->kind->arm) node->kind->arm(wf_node_state(node));
 }
 
-static void arm(wf_worker *worker, wf_node *node) {
+static void arm_tree(wf_worker *worker, wf_node *node);
+
+static WF_ALWAYS_INLINE void arm(wf_worker *worker, wf_node *node) {
+    if (node->role == WF_ROLE_PRIMITIVE) {
+        arm_one(worker, node);
+    } else {
+        arm_tree(worker, node);
+    }
+}
+
+static void arm_tree(wf_worker *worker, wf_node *node) {
     if (node->role == WF_ROLE_TASK) {
         node->flags |= WF_FLAG_ARMED;
         return;
     }
 
-    if (node->role == WF_ROLE_PRIMITIVE || is_watching(node)) arm_one(worker, node);
+    if (is_watching(node)) arm_one(worker, node);
     for (wf_node *part = node->children; part; part = part->next)
         arm(worker, part);
 }
@@ -71,7 +89,17 @@ static WF_ALWAYS_INLINE void withdraw_one(wf_worker *worker, wf_node *node) {
     if (wf_node_signal(node) == WF_SIGNAL_OPEN) wf_node_set_signal(node, WF_SIGNAL_AWAKE);
 }
 
-static void withdraw(wf_worker *worker, wf_node *node) {
+static void withdraw_tree(wf_worker *worker, wf_node *node);
+
+static WF_ALWAYS_INLINE void withdraw(wf_worker *worker, wf_node *node) {
+    if (node->role == WF_ROLE_PRIMITIVE) {
+        withdraw_one(worker, node);
+    } else {
+        withdraw_tree(worker, node);
+    }
+}
+
+static void withdraw_tree(wf_worker *worker, wf_node *node) {
     if (node->role == WF_ROLE_TASK) {
         node->flags &= ~WF_FLAG_ARMED;
         return;
@@ -106,17 +134,20 @@ static WF_ALWAYS_INLINE wf_status resolve_primitive(wf_worker *worker, wf_node *
 }
 
 /* The inner operation is asked first, so that work which is ready beats a guard that is due. */
-static wf_status resolve_guard(wf_worker *worker, wf_task_node *task, wf_node *guard,
+static WF_ALWAYS_INLINE wf_status resolve_guard(wf_worker *worker, wf_task_node *task, wf_node *guard,
                                bool claimed) {
     void *state = wf_node_state(guard);
-    wf_status status = wf_wait_resolve(worker, task, guard->children, claimed);
+    wf_node *inner = guard->children;
+    wf_status status = inner->role == WF_ROLE_PRIMITIVE
+                           ? resolve_primitive(worker, inner, claimed)
+                           : wf_wait_resolve(worker, task, inner, claimed);
 
     if (status == WF_PENDING) {
         if (claimed || !is_watching(guard) || guard->kind->commit(state) == WF_PENDING) {
             return WF_PENDING;
         }
         wf_guard_trip(state);
-        status = wf_wait_resolve(worker, task, guard->children, false);
+        status = wf_wait_resolve(worker, task, inner, false);
         if (status == WF_PENDING) return WF_PENDING;
     }
 
@@ -159,21 +190,36 @@ wf_status wf_wait_resolve(wf_worker *worker, wf_task_node *task, wf_node *node, 
 
 /* The outcome is held back until the losers have stopped. */
 static inline wf_status conclude(wf_task_node *task, wf_status outcome) {
-    task->awaited = NULL;
     if (WF_LIKELY(task->joining == 0)) return outcome;
 
     task->outcome = (int16_t)outcome;
     return wf_task_park(task);
 }
 
-static inline wf_status suspend(wf_worker *worker, wf_task_node *task) {
-    wf_task_park(task);
-    if (task->awaited->role == WF_ROLE_PRIMITIVE) {
-        arm_one(worker, task->awaited);
-    } else {
-        arm(worker, task->awaited);
-    }
+WF_NOINLINE static wf_status suspend(wf_worker *worker, wf_node *node) {
+    worker->task->awaited = node;
+    wf_task_park(worker->task);
+    arm(worker, node);
     return WF_PENDING;
+}
+
+WF_NOINLINE static wf_status free_and_conclude(wf_worker *worker, wf_node *node, wf_status status) {
+    wf_op_free(worker, node);
+    return conclude(worker->task, status);
+}
+
+/* Whether a wait is one primitive that nothing has cancelled, whose commit therefore decides. */
+static inline bool is_alone(const wf_node *node) {
+    return node->role == WF_ROLE_PRIMITIVE && !(node->flags & WF_FLAG_CANCELLED);
+}
+
+static WF_ALWAYS_INLINE wf_status commit_alone(wf_node *node) {
+    wf_status status = node->kind->commit(wf_node_state(node));
+
+    wf_worker *worker = wf_this_worker;
+    if (status == WF_PENDING) return suspend(worker, node);
+    if (!wf_op_keep_spent(worker, node)) return free_and_conclude(worker, node, status);
+    return conclude(worker->task, status);
 }
 
 /* `task->awaited` is cleared during a commit, whose effects may cancel the task, because the tree
@@ -181,18 +227,16 @@ static inline wf_status suspend(wf_worker *worker, wf_task_node *task) {
 static WF_ALWAYS_INLINE wf_status attempt(wf_worker *worker, wf_task_node *task, wf_node *node,
                                           bool claimed) {
     task->awaited = NULL;
-    wf_status status = node->role == WF_ROLE_PRIMITIVE
-                           ? resolve_primitive(worker, node, claimed)
-                           : wf_wait_resolve(worker, task, node, claimed);
+    if (is_alone(node)) return commit_alone(node);
+
+    wf_status status = node->role == WF_ROLE_GUARD ? resolve_guard(worker, task, node, claimed)
+                                                   : wf_wait_resolve(worker, task, node, claimed);
 
     /* The claimed part of an `any` has failed, and the others have their chance again. */
     if (WF_UNLIKELY(claimed && status == WF_PENDING)) {
         status = wf_wait_resolve(worker, task, node, false);
     }
-    if (status != WF_PENDING) return conclude(task, status);
-
-    task->awaited = node;
-    return suspend(worker, task);
+    return status == WF_PENDING ? suspend(worker, node) : conclude(task, status);
 }
 
 static inline wf_status resume_constant(wf_task_node *task) {
@@ -203,19 +247,26 @@ static inline wf_status resume_constant(wf_task_node *task) {
     return outcome == WF_PAUSED ? conclude(task, WF_OK) : wf_task_park(task);
 }
 
-WF_NOINLINE static wf_status resume_node(wf_worker *worker, wf_task_node *task, wf_node *node) {
+WF_NOINLINE static wf_status resume_tree(wf_worker *worker, wf_task_node *task, wf_node *node) {
     bool claimed = wf_node_signal(&task->node) == WF_SIGNAL_CLAIMED;
     wf_node_set_signal(&task->node, WF_SIGNAL_AWAKE);
-    if (node->role == WF_ROLE_PRIMITIVE) {
-        withdraw_one(worker, node);
-    } else {
-        withdraw(worker, node);
-    }
+    withdraw(worker, node);
     return attempt(worker, task, node, claimed);
 }
 
+WF_NOINLINE static wf_status resume_primitive(wf_worker *worker, wf_task_node *task,
+                                              wf_node *node) {
+    wf_node_set_signal(&task->node, WF_SIGNAL_AWAKE);
+    withdraw_one(worker, node);
+    task->awaited = NULL;
+    return commit_alone(node);
+}
+
 wf_status wf_wait_resume(wf_worker *worker, wf_task_node *task) {
-    return task->awaited ? resume_node(worker, task, task->awaited) : resume_constant(task);
+    wf_node *node = task->awaited;
+    if (!node) return resume_constant(task);
+
+    return is_alone(node) ? resume_primitive(worker, task, node) : resume_tree(worker, task, node);
 }
 
 static inline wf_status yield(wf_worker *worker, wf_task_node *task) {
@@ -223,18 +274,17 @@ static inline wf_status yield(wf_worker *worker, wf_task_node *task) {
     return WF_PENDING;
 }
 
-wf_status wf_wait_for(wf_worker *worker, wf_task_node *task, wf_node *node) {
+static WF_ALWAYS_INLINE wf_status wait_for(wf_worker *worker, wf_task_node *task, wf_node *node) {
     task->awaited = node;
     wf_inherit_cancellation(worker, task, node);
-
-    if (node->role == WF_ROLE_PRIMITIVE) {
-        start_one(node);
-    } else {
-        wf_wait_start(worker, node, true);
-    }
+    start(worker, node, true);
 
     if (WF_UNLIKELY(--worker->budget < 0)) return yield(worker, task);
     return attempt(worker, task, node, false);
+}
+
+wf_status wf_wait_for(wf_worker *worker, wf_task_node *task, wf_node *node) {
+    return wait_for(worker, task, node);
 }
 
 static inline wf_status wait_for_constant(wf_worker *worker, wf_task_node *task, wf_status status) {
@@ -244,49 +294,33 @@ static inline wf_status wait_for_constant(wf_worker *worker, wf_task_node *task,
     return resume_constant(task);
 }
 
-WF_NOINLINE static wf_status wait_for_any_kind(wf_worker *worker, wf_op op) {
+WF_NOINLINE static wf_status wait_for_any_kind(wf_op op, wf_worker *worker) {
     if (WF_UNLIKELY(wf_task_has(worker->task, WF_FLAG_GROUPED)))
         op = wf_group_enrol_wait(worker, op);
 
     if (wf_op_is_constant(op)) {
         return wait_for_constant(worker, worker->task, wf_op_constant_status(op));
     }
-    return wf_wait_for(worker, worker->task, wf_op_take(worker, op));
+    return wait_for(worker, worker->task, wf_op_take(worker, op));
 }
 
-/* Most waits are for a primitive that was made just now, which needs nothing but its commit.
- *
- * Tested side by side, `role` and `flags` would be read as one word, together with `signal`, which
- * another thread may be writing. */
-static inline bool is_simple(const wf_worker *worker, wf_op op) {
-    const wf_node *node = op.handle.node;
-    return wf_op_is_own(worker, op) && node->role == WF_ROLE_PRIMITIVE && !node->kind->start &&
-           node->flags == 0 && worker->budget > 0;
-}
-
-WF_NOINLINE static wf_status wait_simply(wf_worker *worker, wf_task_node *task, wf_node *node) {
-    worker->budget--;
+WF_NOINLINE static wf_status wait_for_plain(wf_node *node) {
     node->flags = WF_FLAG_STARTED;
-
-    wf_status status = node->kind->commit(wf_node_state(node));
-    if (status == WF_PENDING) {
-        task->awaited = node;
-        return suspend(worker, task);
-    }
-
-    wf_op_free(worker, node);
-    return conclude(task, status);
+    return commit_alone(node);
 }
 
-/* Every way out is a jump, so that no path saves registers for another. */
+/* Most waits are for a primitive that was made just now, which needs nothing but its commit. Every
+ * way out is a jump, so that no path saves registers for another. */
 wf_status wf_wait(wf_op op) {
     wf_worker *worker = wf_this_worker;
     wf_task_node *task = worker->task;
 
     if (WF_LIKELY(!wf_task_has(task, WF_FLAG_CANCELLED | WF_FLAG_GROUPED))) {
+        if (wf_op_is_own(worker, op) && op.handle.node->flags == WF_FLAG_PLAIN &&
+            --worker->budget >= 0)
+            return wait_for_plain(op.handle.node);
         if (wf_op_is_constant(op))
             return wait_for_constant(worker, task, wf_op_constant_status(op));
-        if (WF_LIKELY(is_simple(worker, op))) return wait_simply(worker, task, op.handle.node);
     }
-    return wait_for_any_kind(worker, op);
+    return wait_for_any_kind(op, worker);
 }

@@ -44,29 +44,14 @@ static void run_chores(wf_worker *worker) {
     }
 }
 
-/* Runs every task that is runnable now, and then those that they wake, up to `quota` turns. */
 static void run_batch(wf_worker *worker, int quota) {
     if (!worker->queue_front) return;
+
     if (WF_UNLIKELY(worker->runtime->schedule)) {
         wf_schedule_run_batch(worker, quota);
-        return;
+    } else {
+        wf_task_run_queue(worker, quota);
     }
-
-    wf_task_node **last = worker->queue_back;
-    int turns = 0;
-
-    for (wf_task_node *task; (task = worker->queue_front) && (last || turns < quota); turns++) {
-        if (&task->queued_next == last) last = NULL;
-        worker->queue_front = task->queued_next;
-        if (!worker->queue_front) worker->queue_back = &worker->queue_front;
-
-        worker->budget = WF_TURN_BUDGET;
-        wf_task_run(worker, task);
-        if (WF_UNLIKELY(!wf_list_is_empty(&worker->unpublished))) wf_visit_publish(worker);
-    }
-
-    worker->task = worker->root;
-    worker->statistics.turns += (uint64_t)turns;
 }
 
 static int next_quota(int quota, wf_duration elapsed) {

@@ -30,6 +30,7 @@ typedef struct wf_worker {
     /* The task whose turn it is; between turns, the root. */
     wf_task_node *task;
     wf_task_node *queue_front, **queue_back;
+    struct wf_node *spent; /* see operation.h */
     int budget;          /* waits that may still pass in this turn without suspending */
     uint32_t generation; /* of the newest node */
     int depth;           /* calls that are running inside their caller's turn */

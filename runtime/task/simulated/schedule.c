@@ -14,7 +14,6 @@
 #include <weft/sweep.h>
 
 #include "task/operation.h"
-#include "task/visit.h"
 
 /* Short turns and short batches make the most orders, so half of them are no longer than this. */
 enum {
@@ -168,7 +167,6 @@ static void run_turn(wf_schedule *schedule, wf_worker *worker, wf_task_node *tas
     /* Without a budget every wait ends its turn, so that a cancellation can come at any of them. */
     worker->budget = settings->cancel_at ? 0 : perhaps_short(schedule, WF_TURN_BUDGET);
     wf_task_run(worker, task);
-    if (!wf_list_is_empty(&worker->unpublished)) wf_visit_publish(worker);
     worker->task = worker->root;
     worker->statistics.turns++;
 

@@ -161,7 +161,8 @@ WF_NOINLINE static wf_status refuse_misuse(channel_state *channel, direction way
                    size);
 }
 
-static WF_ALWAYS_INLINE wf_status put(channel_state *channel, const void *item, transfer **receiver) {
+static WF_ALWAYS_INLINE wf_status put(channel_state *channel, const void *item,
+                                      transfer **receiver) {
     if (channel->finished) return WF_CLOSED;
 
     *receiver = (transfer *)wf_wait_queue_claim(&channel->receivers);
@@ -188,7 +189,7 @@ static WF_ALWAYS_INLINE wf_status take(channel_state *channel, void *item, trans
 
 /* Sends or receives if that needs no wait, or else gives WF_PENDING; and unlocks. */
 static WF_ALWAYS_INLINE wf_status exchange(channel_state *channel, direction way, void *item,
-                                      size_t size) {
+                                           size_t size) {
     if (WF_UNLIKELY(size != channel->item_size || (!wf_this_worker && !channel->senders.external)))
         return refuse_misuse(channel, way, size);
 

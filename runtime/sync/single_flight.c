@@ -9,19 +9,19 @@
 
 #include <weft/memory.h>
 #include <weft/primitive.h>
+#include <weft/table.h>
 #include <weft/worker.h>
-
-enum {
-    BUCKETS = 256
-};
 
 typedef struct table {
     wf_single_flight_options options;
-    wf_link buckets[BUCKETS];
+    wf_table by_key;
+    wf_link in_flight;
 } table;
 
 typedef struct flight {
-    wf_link link; /* in its bucket, until it lands */
+    table *table; /* which has it until it lands */
+    wf_table_entry entry;
+    wf_link link;
     wf_link waiters;
     size_t references;
     size_t size;
@@ -55,6 +55,9 @@ static bool has_landed(const flight *work) {
 }
 
 static void land(flight *work) {
+    if (has_landed(work)) return;
+
+    wf_table_remove(&work->table->by_key, &work->entry);
     wf_list_remove(&work->link);
     wf_waiters_wake(&work->waiters);
 }
@@ -104,16 +107,20 @@ static void take_off(flight *work) {
     work->task = wf_spawn_in(work->options.parent, call);
 }
 
-static flight *make_flight(const wf_single_flight_options *options, const char *key) {
+static flight *make_flight(table *flights, const char *key) {
+    const wf_single_flight_options *options = &flights->options;
     size_t key_size = strlen(key) + 1;
     size_t size = sizeof(flight) + options->result_size + key_size;
     flight *work = wf_alloc(size);
     if (!work) return NULL;
 
-    *work = (flight){.size = size, .options = *options};
+    *work = (flight){.table = flights, .size = size, .options = *options};
     wf_list_init(&work->waiters);
     memset(work->result, 0, options->result_size);
     work->key = memcpy(work->result + options->result_size, key, key_size);
+
+    wf_table_insert(&flights->by_key, &work->entry, wf_string(work->key));
+    wf_list_append(&flights->in_flight, &work->link);
     return work;
 }
 
@@ -122,14 +129,13 @@ static flight *make_flight(const wf_single_flight_options *options, const char *
 static void revoke_table(void *state) {
     table *flights = state;
 
-    for (size_t i = 0; i < BUCKETS; i++) {
-        for (wf_link *link; (link = wf_list_pop(&flights->buckets[i]));) {
-            flight *work = WF_CONTAINER_OF(link, flight, link);
-            work->status = WF_CLOSED;
-            land(work);
-            wf_cancel(work->task);
-        }
+    while (!wf_list_is_empty(&flights->in_flight)) {
+        flight *work = WF_CONTAINER_OF(flights->in_flight.next, flight, link);
+        work->status = WF_CLOSED;
+        land(work);
+        wf_cancel(work->task);
     }
+    wf_table_clear(&flights->by_key);
 }
 
 static const wf_resource_kind table_kind = {.name = "single-flight", .revoke = revoke_table};
@@ -149,25 +155,8 @@ wf_status wf_single_flight_open(const wf_single_flight_options *options,
 
     state->options = *options;
     state->options.parent = parent;
-    for (size_t i = 0; i < BUCKETS; i++)
-        wf_list_init(&state->buckets[i]);
+    wf_list_init(&state->in_flight);
     return WF_OK;
-}
-
-/* FNV-1a. */
-static wf_link *bucket_of(table *flights, const char *key) {
-    uint32_t hash = 2166136261U;
-    for (; *key; key++)
-        hash = (hash ^ (unsigned char)*key) * 16777619U;
-    return &flights->buckets[hash % BUCKETS];
-}
-
-static flight *find_flight(wf_link *bucket, const char *key) {
-    WF_LIST_EACH (link, bucket) {
-        flight *work = WF_CONTAINER_OF(link, flight, link);
-        if (strcmp(work->key, key) == 0) return work;
-    }
-    return NULL;
 }
 
 /* ---- Joining ---- */
@@ -178,17 +167,14 @@ static void start_join(void *state) {
     join->refusal = WF_CLOSED;
     if (!flights || !wf_task_is_alive(flights->options.parent)) return;
 
-    wf_link *bucket = bucket_of(flights, join->key);
-    flight *running = find_flight(bucket, join->key);
-    join->flight = running ? running : make_flight(&flights->options, join->key);
+    wf_table_entry *running = wf_table_find(&flights->by_key, wf_string(join->key));
+    join->flight =
+        running ? WF_CONTAINER_OF(running, flight, entry) : make_flight(flights, join->key);
     join->refusal = WF_NO_MEMORY;
     if (!join->flight) return;
 
     join->flight->references++;
-    if (running) return;
-
-    wf_list_append(bucket, &join->flight->link);
-    take_off(join->flight);
+    if (!running) take_off(join->flight);
 }
 
 static wf_status commit_join(void *state) {

@@ -90,7 +90,9 @@ static wf_task_node *finish(wf_worker *worker, wf_task_node *task) {
 /* `outcome` is that of the latest wait. */
 WF_NOINLINE static wf_task_node *wind_down(wf_worker *worker, wf_task_node *task,
                                            wf_status outcome) {
-    while (outcome != WF_PENDING) {
+    for (;;) {
+        wf_op_drop_spent(worker);
+        if (outcome == WF_PENDING) return NULL;
         fail(worker, task, outcome);
 
         if (task->node.children) {
@@ -107,7 +109,6 @@ WF_NOINLINE static wf_task_node *wind_down(wf_worker *worker, wf_task_node *task
         if (!newest || (newest->flags & WF_FLAG_PASSED)) return finish(worker, task);
         outcome = unwind(worker, task, newest);
     }
-    return NULL;
 }
 
 wf_task_node *wf_ending_begin(wf_worker *worker, wf_task_node *task, wf_status status) {
@@ -125,7 +126,5 @@ wf_task_node *wf_ending_begin(wf_worker *worker, wf_task_node *task, wf_status s
 }
 
 wf_task_node *wf_ending_resume(wf_worker *worker, wf_task_node *task) {
-    wf_status outcome = wf_wait_resume(worker, task);
-    wf_op_drop_spent(worker);
-    return wind_down(worker, task, outcome);
+    return wind_down(worker, task, wf_wait_resume(worker, task));
 }

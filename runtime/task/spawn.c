@@ -11,14 +11,17 @@
 #include "task/resource.h"
 #include "task/statistics.h"
 
-void wf_spawn_start(wf_worker *worker, wf_task_node *child, bool at_once) {
-    wf_task_node *parent = (wf_task_node *)child->node.owner;
-
+static WF_ALWAYS_INLINE void start(wf_worker *worker, wf_task_node *parent, wf_task_node *child,
+                                   bool at_once) {
     parent->spawned++;
     child->node.flags |= WF_FLAG_SPAWNED;
     wf_inherit_cancellation(worker, parent, &child->node);
     wf_statistics_note_spawn(worker, child);
-    wf_task_start(worker, child, at_once);
+    wf_task_start(worker, parent, child, at_once);
+}
+
+void wf_spawn_start(wf_worker *worker, wf_task_node *child, bool at_once) {
+    start(worker, (wf_task_node *)child->node.owner, child, at_once);
 }
 
 wf_task_node *wf_spawn_top(wf_worker *worker, const wf_task_type *type, const void *frame,
@@ -120,7 +123,7 @@ static WF_ALWAYS_INLINE wf_task spawn(wf_worker *worker, wf_task_node *parent, w
     }
 
     if (parent != worker->task) wf_node_move(&parent->node, &child->node);
-    wf_spawn_start(worker, child, false);
+    start(worker, parent, child, false);
     return (wf_task){wf_node_handle(worker, &child->node)};
 }
 

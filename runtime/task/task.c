@@ -125,18 +125,10 @@ static void free_extra(wf_task_extra *extra) {
     wf_free(extra, sizeof *extra);
 }
 
-WF_NOINLINE static void free_belongings(wf_worker *worker, wf_task_node *task) {
+WF_NOINLINE void wf_task_free_belongings(wf_worker *worker, wf_task_node *task) {
     while (task->resources)
         wf_resource_release(worker, task->resources->previous, false);
     if (task->extra) free_extra(task->extra);
-}
-
-void wf_task_free(wf_worker *worker, wf_task_node *task) {
-    if (task->resources || task->extra) free_belongings(worker, task);
-
-    if (task->node.owner) wf_node_disown(&task->node);
-    wf_node_free(&task->node);
-    worker->statistics.live.tasks--;
 }
 
 /* So that a local that was wrongly kept across a wait shows as garbage at once. */
@@ -223,10 +215,8 @@ WF_NOINLINE static void run_nested(wf_worker *worker, wf_task_node *task) {
     if (woken) wf_task_queue(worker, woken);
 }
 
-void wf_task_start(wf_worker *worker, wf_task_node *task, bool at_once) {
-    wf_task_node *parent = wf_node_parent(&task->node);
-    task->node.flags |= WF_FLAG_STARTED;
-    task->index = ++parent->started;
+void wf_task_start_slowly(wf_worker *worker, wf_task_node *parent, wf_task_node *task,
+                          bool at_once) {
     if (WF_UNLIKELY(wf_task_has(parent, WF_FLAG_GROUPED))) wf_group_inherit(task);
 
     if (WF_UNLIKELY(wf_task_has(task, WF_FLAG_PROXY))) {

@@ -94,16 +94,39 @@ wf_task_node *wf_task_find(const wf_worker *worker, wf_handle handle);
 /* Makes `extra` if need be; NULL if there is no memory. */
 wf_task_extra *wf_task_extend(wf_task_node *task);
 
-/* Starts a task: at the back of the queue, or `at_once`, inside the running turn. */
-void wf_task_start(wf_worker *worker, wf_task_node *task, bool at_once);
-
 /* Gives a task a turn, and then the caller that its end wakes, and so on up. */
 void wf_task_run(wf_worker *worker, wf_task_node *task);
 
 /* Runs every task that is runnable now, and then those that they wake, up to `quota` turns. */
 void wf_task_run_queue(wf_worker *worker, int quota);
 
+/* The slow paths of the two functions below. */
+void wf_task_start_slowly(wf_worker *worker, wf_task_node *parent, wf_task_node *task,
+                          bool at_once);
+void wf_task_free_belongings(wf_worker *worker, wf_task_node *task);
+
+/* Starts a task: at the back of the queue, or `at_once`, inside the running turn. */
+static inline void wf_task_start(wf_worker *worker, wf_task_node *parent, wf_task_node *task,
+                                 bool at_once) {
+    bool is_usual =
+        !at_once && !wf_task_has(parent, WF_FLAG_GROUPED) && !wf_task_has(task, WF_FLAG_PROXY);
+    task->node.flags |= WF_FLAG_STARTED;
+    task->index = ++parent->started;
+
+    if (is_usual) {
+        wf_task_queue(worker, task);
+    } else {
+        wf_task_start_slowly(worker, parent, task, at_once);
+    }
+}
+
 /* Frees a task that has ended or never started, and aborts the resources that it still has. */
-void wf_task_free(wf_worker *worker, wf_task_node *task);
+static WF_ALWAYS_INLINE void wf_task_free(wf_worker *worker, wf_task_node *task) {
+    if (task->resources || task->extra) wf_task_free_belongings(worker, task);
+
+    if (task->node.owner) wf_node_disown(&task->node);
+    wf_node_free(&task->node);
+    worker->statistics.live.tasks--;
+}
 
 #endif

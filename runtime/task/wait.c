@@ -31,7 +31,8 @@ static WF_ALWAYS_INLINE void start(wf_worker *worker, wf_node *node, bool at_onc
 
 void wf_wait_start(wf_worker *worker, wf_node *node, bool at_once) {
     if (node->role == WF_ROLE_TASK) {
-        if (!(node->flags & WF_FLAG_STARTED)) wf_task_start(worker, (wf_task_node *)node, at_once);
+        if (!(node->flags & WF_FLAG_STARTED))
+            wf_task_start(worker, wf_node_parent(node), (wf_task_node *)node, at_once);
         return;
     }
 
@@ -134,8 +135,8 @@ static WF_ALWAYS_INLINE wf_status resolve_primitive(wf_worker *worker, wf_node *
 }
 
 /* The inner operation is asked first, so that work which is ready beats a guard that is due. */
-static WF_ALWAYS_INLINE wf_status resolve_guard(wf_worker *worker, wf_task_node *task, wf_node *guard,
-                               bool claimed) {
+static WF_ALWAYS_INLINE wf_status resolve_guard(wf_worker *worker, wf_task_node *task,
+                                                wf_node *guard, bool claimed) {
     void *state = wf_node_state(guard);
     wf_node *inner = guard->children;
     wf_status status = inner->role == WF_ROLE_PRIMITIVE

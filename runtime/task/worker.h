@@ -31,11 +31,11 @@ typedef struct wf_worker {
     wf_task_node *task;
     wf_task_node *queue_front, **queue_back;
     struct wf_node *spent; /* see operation.h */
-    int budget;          /* waits that may still pass in this turn without suspending */
-    uint32_t generation; /* of the newest node */
-    int depth;           /* calls that are running inside their caller's turn */
-    int index;           /* not next to `generation`: see wf_handle_store() */
-    uintptr_t stack_top; /* every local of a turn lies below this */
+    int budget;            /* waits that may still pass in this turn without suspending */
+    uint32_t generation;   /* of the newest node */
+    int depth;             /* calls that are running inside their caller's turn */
+    int index;             /* not next to `generation`: see wf_handle_store() */
+    uintptr_t stack_top;   /* every local of a turn lies below this */
 
     wf_worker_statistics statistics;
     size_t external_waits; /* armed primitives that something outside can make ready */

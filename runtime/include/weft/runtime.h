@@ -32,6 +32,7 @@
 #include <weft/stream.h>
 #include <weft/supervision.h>
 #include <weft/sweep.h>
+#include <weft/table.h>
 #include <weft/task.h>
 #include <weft/task_dump.h>
 #include <weft/transport.h>

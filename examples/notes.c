@@ -1,16 +1,17 @@
 /* A REST service that keeps notes in SQLite. A note is any JSON object, and is given an "id".
  *
  * SQLite blocks, so it has an executor to itself, whose one thread is the only one to touch the
- * database. A write is on the disk before it is acknowledged. */
+ * database. A write is on the disk before it is acknowledged.
+ *
+ * A note stays the text that was sent, so its numbers keep their digits. Jansson only checks it. */
 #include <inttypes.h>
 #include <jansson.h>
 #include <sqlite3.h>
-#include <stdlib.h>
 
 #include "support/http_program.h"
 
 /* A list ends once it has this much, and its Link header leads to the rest. */
-#define PAGE_BYTES ((size_t)1024 * 1024)
+#define PAGE_BYTES (1024 * 1024)
 
 typedef struct notebook {
     const char *path;
@@ -18,7 +19,10 @@ typedef struct notebook {
     wf_executor executor;
 } notebook;
 
-/* What a route does. In its SQL, ?1 is an ID and ?2 a note; each row is an ID and a note. */
+/* What every statement gives. */
+#define ROW "id, json_set(note, '$.id', id)"
+
+/* What a route does. In its SQL, ?1 is an ID and ?2 a note. */
 typedef struct action {
     const char *sql;
     int status;
@@ -29,8 +33,11 @@ typedef struct query {
     const notebook *book;
     const action *action;
     int64_t id;
-    char *note;
-    json_t *rows;
+    const char *note;
+
+    /* The notes that were found, between commas, and the ID of the last; 0 if there are none. */
+    sqlite3_str *found;
+    int64_t last_id;
 } query;
 
 /* ---- On the executor ---- */
@@ -45,7 +52,8 @@ static wf_status open_database(void *context) {
                                  "PRAGMA synchronous = FULL;"
                                  "PRAGMA fullfsync = ON;"
                                  "CREATE TABLE IF NOT EXISTS notes"
-                                 " (id INTEGER PRIMARY KEY AUTOINCREMENT, note TEXT NOT NULL)";
+                                 " (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+                                 "  note TEXT NOT NULL CHECK (json_valid(note)))";
     notebook *book = context;
     bool is_open = sqlite3_open(book->path, &book->database) == SQLITE_OK &&
                    sqlite3_exec(book->database, schema, NULL, NULL, NULL) == SQLITE_OK;
@@ -57,23 +65,21 @@ static wf_status close_database(void *context) {
     return sqlite3_close(book->database) == SQLITE_OK ? WF_OK : database_failure(book);
 }
 
-static bool add_row(json_t *rows, sqlite3_stmt *row) {
-    json_t *note = json_loads((const char *)sqlite3_column_text(row, 1), JSON_ALLOW_NUL, NULL);
-    return json_array_append_new(rows, note) == 0 &&
-           json_object_set_new(note, "id", json_integer(sqlite3_column_int64(row, 0))) == 0;
-}
-
 /* The last step commits, so a write has succeeded only if that one has. */
 static wf_status take_rows(query *asked, sqlite3_stmt *statement) {
-    for (size_t size = 0; !asked->action->lists || size < PAGE_BYTES;) {
+    while (!asked->action->lists || sqlite3_str_length(asked->found) < PAGE_BYTES) {
         int code = sqlite3_step(statement);
-        if (code != SQLITE_ROW) return code == SQLITE_DONE ? WF_OK : database_failure(asked->book);
-        if (!add_row(asked->rows, statement))
-            return wf_fail(WF_FAILED, "parse a stored note: failed");
+        if (code == SQLITE_DONE) break;
+        if (code == SQLITE_CONSTRAINT) return WF_TOO_LARGE;
+        if (code != SQLITE_ROW) return database_failure(asked->book);
 
-        size += (size_t)sqlite3_column_bytes(statement, 1);
+        const unsigned char *note = sqlite3_column_text(statement, 1);
+        if (!note) return WF_NO_MEMORY;
+
+        sqlite3_str_appendf(asked->found, "%s%s", asked->last_id ? "," : "", note);
+        asked->last_id = sqlite3_column_int64(statement, 0);
     }
-    return WF_OK;
+    return sqlite3_str_errcode(asked->found) == SQLITE_OK ? WF_OK : WF_NO_MEMORY;
 }
 
 static wf_status run_query(void *context) {
@@ -113,54 +119,44 @@ static wf_status read_note(wf_request *request, query *asked) {
     }
 
     bool is_object = json_is_object(note);
-    asked->note = json_dumps(note, JSON_COMPACT);
     json_decref(note);
-    if (!is_object) return wf_refuse(request, 400, "a note is a JSON object");
-    return asked->note ? WF_OK : WF_NO_MEMORY;
-}
 
-static const char *id_of(wf_request *request, const json_t *note) {
-    return wf_request_format(request, "%lld",
-                             (long long)json_integer_value(json_object_get(note, "id")));
+    asked->note = body.data + mark;
+    return is_object ? WF_OK : wf_refuse(request, 400, "a note is a JSON object");
 }
 
 static wf_status answer(wf_request *request, const query *asked) {
     const action *done = asked->action;
-    const json_t *last = json_array_get(asked->rows, json_array_size(asked->rows) - 1);
+    int64_t last = asked->last_id;
     if (!last && !done->lists)
         return wf_refuse(request, 404, "there is no note %" PRId64, asked->id);
 
     if (done->status == 201) {
-        wf_set_header(request, "Location",
-                      wf_request_format(request, "/notes/%s", id_of(request, last)));
+        wf_set_header(request, "Location", wf_request_format(request, "/notes/%" PRId64, last));
     }
     if (last && done->lists) {
-        wf_set_header(
-            request, "Link",
-            wf_request_format(request, "</notes?after=%s>; rel=next", id_of(request, last)));
+        wf_set_header(request, "Link",
+                      wf_request_format(request, "</notes?after=%" PRId64 ">; rel=next", last));
     }
 
-    char *text = json_dumps(done->lists ? asked->rows : last, JSON_COMPACT);
-    if (!text) return WF_NO_MEMORY;
-
     wf_set_header(request, "Content-Type", "application/json");
-    return wf_reply_borrowed(request, done->status, wf_string(text), free, text);
+    return wf_replyf(request, done->status, done->lists ? "[%s]" : "%s",
+                     last ? sqlite3_str_value(asked->found) : "");
 }
 
-static void free_query(void *pointer) {
-    query *asked = pointer;
-    free(asked->note);
-    json_decref(asked->rows);
+static void free_text(void *text) {
+    sqlite3_free(sqlite3_str_finish(text));
 }
 
 WF_TASK(perform, {
     wf_request *request;
     query asked;
+    wf_status status;
 }) {
     self->asked.book = wf_app_state(self->request);
     self->asked.action = wf_route_context(self->request);
-    self->asked.rows = json_array();
-    WF_TRY(wf_own(&self->asked, free_query, NULL));
+    self->asked.found = sqlite3_str_new(NULL);
+    WF_TRY(wf_own(self->asked.found, free_text, NULL));
 
     WF_TRY(read_id(self->request, &self->asked));
     if (self->asked.action->takes_note) {
@@ -168,8 +164,11 @@ WF_TASK(perform, {
         WF_TRY(read_note(self->request, &self->asked));
     }
 
-    WF_TRY(wf_offload_to(self->asked.book->executor, run_query, &self->asked));
-    WF_RETURN(answer(self->request, &self->asked));
+    WF_AWAIT(self->status, wf_offload_to(self->asked.book->executor, run_query, &self->asked));
+    if (self->status == WF_TOO_LARGE) {
+        WF_RETURN(wf_refuse(self->request, 400, "the note is nested too deeply"));
+    }
+    WF_RETURN(self->status == WF_OK ? answer(self->request, &self->asked) : self->status);
 }
 WF_END;
 
@@ -180,13 +179,13 @@ static const wf_route routes[] = {
     WF_REQUEST_ID,
     WF_GZIP,
     WF_DEADLINE(WF_SECONDS(30)),
-    ACTION("GET /notes", "SELECT * FROM notes WHERE id > ?1 ORDER BY id", 200, .lists = true),
-    ACTION("POST /notes", "INSERT INTO notes (note) VALUES (?2) RETURNING *", 201,
+    ACTION("GET /notes", "SELECT " ROW " FROM notes WHERE id > ?1 ORDER BY id", 200, .lists = true),
+    ACTION("POST /notes", "INSERT INTO notes (note) VALUES (?2) RETURNING " ROW, 201,
            .takes_note = true),
-    ACTION("GET /notes/{id}", "SELECT * FROM notes WHERE id = ?1", .status = 200),
-    ACTION("PUT /notes/{id}", "UPDATE notes SET note = ?2 WHERE id = ?1 RETURNING *", 200,
+    ACTION("GET /notes/{id}", "SELECT " ROW " FROM notes WHERE id = ?1", .status = 200),
+    ACTION("PUT /notes/{id}", "UPDATE notes SET note = ?2 WHERE id = ?1 RETURNING " ROW, 200,
            .takes_note = true),
-    ACTION("DELETE /notes/{id}", "DELETE FROM notes WHERE id = ?1 RETURNING *", .status = 204),
+    ACTION("DELETE /notes/{id}", "DELETE FROM notes WHERE id = ?1 RETURNING " ROW, .status = 204),
     {0},
 };
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection, HTTPException
+from urllib.request import Request, urlopen
 
 import pytest
 from testing.server import PATIENCE_SECONDS
@@ -52,10 +53,18 @@ def test_notes_are_made_read_replaced_and_removed(start_notes):
 def test_what_is_not_a_note_is_refused_with_the_cause(start_notes):
     notes = start_notes()
     causes = {b'{\n"a":}': "line 2", b"[]": "JSON object", b'{"a":"\xe9"}': "UTF-8", b"": "JSON"}
+    causes[b'{"a":' + b"[" * 2020 + b"]" * 2020 + b"}"] = "nested too deeply"
     for body, cause in causes.items():
         status, text = call(notes, "POST", "/notes", body)
         assert status == 400 and cause in text
     assert call(notes, "GET", "/notes/one")[0] == 400 and every_note(notes) == []
+
+
+@pytest.mark.one_configuration
+def test_numbers_come_back_as_they_were_written(start_notes):
+    request = Request(f"{start_notes().url}/notes", b'{"a": [0.1, 1.50, 1e2, 0.30000000000000004]}')
+    with urlopen(request, timeout=PATIENCE_SECONDS) as response:
+        assert response.read() == b'{"a":[0.1,1.50,1e2,0.30000000000000004],"id":1}'
 
 
 @pytest.mark.one_configuration

@@ -3,16 +3,26 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 
+# The installed files name both, so a relative one would hold only in this folder.
+ifneq ($(and $(filter install uninstall,$(MAKECMDGOALS)),$(filter-out /%,$(firstword $(PREFIX)) $(firstword $(LIBDIR)))),)
+$(error PREFIX and LIBDIR must be absolute paths, but are '$(PREFIX)' and '$(LIBDIR)')
+endif
+
 lib_folder := $(DESTDIR)$(LIBDIR)
 header_folder := $(DESTDIR)$(PREFIX)/include/weft
 program_folder := $(DESTDIR)$(PREFIX)/bin
 PUBLIC_HEADERS := $(wildcard $(LAYERS:%=%/include/weft/*.h))
 
+# A program finds the shared libraries by itself, with neither ldconfig nor LD_LIBRARY_PATH. The
+# system's own folders are always searched.
+RUN_PATH_FLAG := -Wl,-rpath,$${libdir}
+run_path := $(if $(filter /lib% /usr/lib%,$(LIBDIR)),,$(RUN_PATH_FLAG))
+
 # $(call pkg_config_file,LAYER), as arguments for printf.
 pkg_config_file = 'prefix=$(PREFIX)' 'libdir=$(LIBDIR)' '' 'Name: weft-$1' \
     'Description: The $1 layer of Weft, a C framework for network services' 'Version: $(VERSION)' \
     'Requires: $(addprefix weft-,$(firstword $($1.below)))' 'Requires.private: $($1.modules)' \
-    'Cflags: -I$${prefix}/include -pthread' 'Libs: -L$${libdir} -lweft-$1 -pthread' \
+    'Cflags: -I$${prefix}/include -pthread' 'Libs: -L$${libdir} $(run_path) -lweft-$1 -pthread' \
     'Libs.private: $($1.libs)'
 
 INSTALLS := $(LAYERS:%=install-%)
@@ -21,8 +31,11 @@ install: $(INSTALLS)
 	mkdir -p '$(header_folder)' '$(program_folder)' '$(lib_folder)/cmake/Weft'
 	@install -m 644 $(PUBLIC_HEADERS) '$(header_folder)'
 	install -m 755 runtime/lint/weft-lint '$(program_folder)'
-	sed 's|@LAYERS@|$(LAYERS)|; s|@INCLUDE@|$(PREFIX)/include|; s|@SHARED@|$(SHARED)|' \
-	    .ci/make/WeftConfig.cmake.in >'$(lib_folder)/cmake/Weft/WeftConfig.cmake'
+	for name in WeftConfig.cmake WeftConfigVersion.cmake; do \
+	    sed -e 's|@LAYERS@|$(LAYERS)|; s|@INCLUDE@|$(PREFIX)/include|; s|@SHARED@|$(SHARED)|' \
+	        -e 's|@VERSION@|$(VERSION)|; s|@ABI@|$(ABI)|' \
+	        .ci/make/$$name.in >'$(lib_folder)/cmake/Weft/'$$name || exit; \
+	done
 
 $(INSTALLS): install-%: $(BUILD)/lib/libweft-%.a $(BUILD)/lib/libweft-%$(SHARED)
 	@mkdir -p '$(lib_folder)/pkgconfig'

@@ -68,6 +68,13 @@ def test_a_missing_dependency_is_named_with_its_package(tree):
     assert "libc-ares-dev" in result.stderr
 
 
+@pytest.mark.parametrize("goal", ["install", "uninstall"])
+def test_a_prefix_that_the_shell_did_not_expand_is_refused(tree, goal):
+    result = make(tree, goal, "PREFIX=~/weft")
+    assert result.returncode != 0 and "must be absolute" in result.stderr
+    assert not (tree / "~").exists()
+
+
 def test_setup_ends_before_the_other_goals_look_for_their_dependencies(tree):
     write(tree / ".ci/install-packages", '#!/bin/sh\necho "$@" > installed')
     write(tree / "finder", '#!/bin/sh\ntest -e installed && pkg-config "$@"')

@@ -2,20 +2,23 @@
 
 import contextlib
 import os
-import pathlib
 import re
 import subprocess
 import urllib.request
 
 import pytest
+from testing import ROOT
 
-ROOT = pathlib.Path(__file__).parents[3]
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "MFLAGS"))}
 MAKE = ["make", "--silent", "CFLAGS=-O0 -g0"]
 PROJECT = """
 cmake_minimum_required(VERSION 3.16)
 project(server C)
-find_package(Weft REQUIRED)
+find_package(Weft 0.0 QUIET)
+if(Weft_FOUND)
+  message(FATAL_ERROR "another minor version passed for this one")
+endif()
+find_package(Weft 0.1 REQUIRED)
 add_executable(server server.c)
 target_link_libraries(server Weft::http)
 """
@@ -68,8 +71,6 @@ def test_pkg_config_builds_the_readme_program(prefix, project, static):
     flags = run(*query, PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig"))
     if static:
         flags = re.sub(r"-l(weft-\w+)", r"-l:lib\1.a", flags)
-    else:
-        flags += f" -Wl,-rpath,{prefix}/lib"
 
     run("cc", "-Wall", "-Wextra", "-Werror", "server.c", *flags.split(), "-oserver", cwd=project)
     assert greeting_of(project / "server") == b"Hello, you!\n"

@@ -1,6 +1,7 @@
 """Runs the chosen rows in interleaved rounds, and reports their medians."""
 
 import argparse
+import contextlib
 import http.client
 import resource
 import signal
@@ -69,6 +70,9 @@ def save(results: Sequence[Result], folder: Path) -> None:
     for result in results:
         if result.medians:
             (folder / f"{result.row.name}.svg").write_text(chart.as_svg(result), "utf-8")
+
+    with contextlib.suppress(KeyError):  # A run of some rows only has no headline.
+        (folder / "headline.svg").write_text(chart.headline(report.as_json(results)), "utf-8")
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -51,7 +51,7 @@ include .ci/make/packages.mk
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include .ci/make/setup.mk
 else
-include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk
+include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk .ci/make/manual.mk
 include .ci/make/install.mk .ci/make/checks.mk .ci/make/fuzz.mk .ci/make/nghttp2.mk loadtests/bench.mk
 include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk

@@ -27,6 +27,7 @@ needs.windows = $(needs.check-windows)
 needs.check-bsd = libcmocka-dev cmake ninja-build dpkg-dev
 needs.fuzz = clang libclang-rt-dev
 needs.test-install = python3-pytest cmake git
+needs.reference = python3
 needs.format = clang-format
 needs.lint = $(needs.test) libh2o-evloop-dev libpq-dev clang-format clang-tidy flake8 mypy
 needs.test-c = libcmocka-dev python3

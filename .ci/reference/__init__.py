@@ -1,0 +1,1 @@
+"""Makes the API reference in docs/reference/ from the public headers."""

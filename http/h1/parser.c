@@ -179,6 +179,8 @@ static wf_status judge_unfinished_section(wf_h1_parser *parser) {
     return wf_h1_refuse(parser, 431, "the fields are too large");
 }
 
+static wf_status begin_padding(wf_h1_parser *parser, wf_bytes taken, wf_bytes *input);
+
 /* Succeeds once the whole section is in its `text`. */
 static inline __attribute__((always_inline)) wf_status gather_section(wf_h1_parser *parser,
                                                                       wf_bytes *input) {
@@ -188,11 +190,46 @@ static inline __attribute__((always_inline)) wf_status gather_section(wf_h1_pars
     parser->section.input = input->data;
     llhttp_errno_t outcome =
         feed(parser, input, parser->limits.head_size - parser->section.size, &taken);
-    if (outcome != HPE_OK && outcome != HPE_PAUSED) return refuse_syntax(parser, outcome, *input);
+    if (outcome != HPE_OK && outcome != HPE_PAUSED) {
+        bool is_padding = outcome == HPE_INVALID_CONTENT_LENGTH && parser->stage == WF_H1_HEAD &&
+                          input->size > 0 && *input->data == '\t';
+        return is_padding ? begin_padding(parser, taken, input)
+                          : refuse_syntax(parser, outcome, *input);
+    }
 
     if (!keep_text(parser, taken)) return wf_h1_refuse(parser, 503, "out of memory");
     return outcome == HPE_PAUSED ? WF_OK : judge_unfinished_section(parser);
 }
+
+/* ---- Tabs after a Content-Length, which HTTP allows and llhttp does not ---- */
+
+static __attribute__((cold)) wf_status gather_padding(wf_h1_parser *parser, wf_bytes *input) {
+    wf_status status = WF_WOULD_BLOCK;
+    while (status == WF_WOULD_BLOCK && input->size > 0) {
+        parser->section.in_padding = wf_is_blank(*input->data);
+
+        wf_bytes space = WF_LITERAL(" ");
+        if (parser->section.in_padding) *input = wf_skip(*input, 1);
+        status = gather_section(parser, parser->section.in_padding ? &space : input);
+    }
+    return status;
+}
+
+/* llhttp cannot go on after an error, so it reads the head again, with spaces for those tabs. That
+ * happens once at most, since a second Content-Length is refused. */
+static __attribute__((cold)) wf_status begin_padding(wf_h1_parser *parser, wf_bytes taken,
+                                                     wf_bytes *input) {
+    if (!keep_text(parser, taken)) return wf_h1_refuse(parser, 503, "out of memory");
+
+    wf_bytes so_far = {parser->section.text, parser->section.size};
+    llhttp_init(&parser->llhttp, parser->llhttp.type, &settings);
+    begin_section(parser, WF_H1_HEAD);
+
+    wf_status status = gather_section(parser, &so_far);
+    return status == WF_WOULD_BLOCK ? gather_padding(parser, input) : status;
+}
+
+/* ---- Messages ---- */
 
 void wf_h1_parser_init(wf_h1_parser *parser, wf_h1_limits limits, wf_arena *arena) {
     parser->limits = limits;
@@ -216,7 +253,8 @@ void wf_h1_expect_response(wf_h1_parser *parser, wf_bytes method) {
 }
 
 wf_status wf_h1_parse_head(wf_h1_parser *parser, wf_bytes *input, wf_head *head) {
-    wf_status status = gather_section(parser, input);
+    wf_status status =
+        parser->section.in_padding ? gather_padding(parser, input) : gather_section(parser, input);
     if (status != WF_OK) return status;
 
     return parser->llhttp.type == HTTP_REQUEST ? wf_h1_judge_request(parser, head)

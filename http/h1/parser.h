@@ -56,6 +56,7 @@ typedef struct wf_h1_section {
     wf_h1_span target;
     wf_h1_field_spans *fields;
     size_t field_count, field_capacity;
+    bool in_padding; /* among the blanks after a Content-Length, one of which was a tab */
 } wf_h1_section;
 
 typedef struct wf_h1_parser {

@@ -158,6 +158,15 @@ static void values_are_joined_and_trimmed(void **state) {
     (void)state;
     check(GET "X-A:  one two \t\r\nX-B:b\r\nX-C:\r\nX-D: \t \r\nX-E: \xc3\xbc\r\n\r\n",
           "GET h/ X-A=one two;X-B=b;X-C=;X-D=;X-E=\xc3\xbc;[]|");
+    check(POST "X-A: 1\r\nContent-Length:\t2\t \t\r\nX-B: a\tb\r\n\r\nhi" GET "\r\n",
+          "POST h/ X-A=1;X-B=a\tb;[hi]|GET h/ []|");
+    check(POST "Content-Length: 2 \t\r\n\r\nhi", "POST h/ [hi]|");
+    check_response("GET", OK "Content-Length: 2\t\r\n\r\nhi", "200 [hi]|");
+
+    check(POST "Content-Length: 1\t2\r\n\r\n", "refused 400");
+    check(POST "Content-Length: \t\r\n\t2\r\n\r\n", "refused 400");
+    check(POST "Content-Length: 2\t\r\nContent-Length: 2\t\r\n\r\nhi", "refused 400");
+    check(repeated(POST "Content-Length: 2", "\t", 600, "\r\n\r\n"), "refused 431");
 }
 
 static void pipelined_requests_and_blank_lines_between_them_are_read(void **state) {

@@ -44,6 +44,9 @@ typedef struct wf_exchange_kind {
     /* Ready when there is room for more of the body. */
     wf_op (*sendable)(wf_request *request);
 
+    /* Optional. Whether `sendable` would not wait. */
+    bool (*has_room)(wf_request *request);
+
     /* Optional. Sends part of a body whose length is known, straight from a file. */
     wf_op (*send_file)(wf_request *request, wf_file file, uint64_t offset, uint64_t size);
 

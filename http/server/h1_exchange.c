@@ -145,6 +145,10 @@ static wf_status send_borrowed(wf_request *request, wf_bytes body, void (*releas
     return wf_stream_put_borrowed(request->connection, body, release, context);
 }
 
+static bool has_room(wf_request *request) {
+    return wf_stream_has_room(request->connection);
+}
+
 static wf_op sendable(wf_request *request) {
     return wf_writable(request->connection);
 }
@@ -173,6 +177,7 @@ const wf_exchange_kind wf_h1_exchange_kind = {
     .send_head = send_head,
     .send_body = send_body,
     .send_borrowed = send_borrowed,
+    .has_room = has_room,
     .sendable = sendable,
     .send_file = send_file,
     .can_upgrade = can_upgrade,

@@ -1,21 +1,42 @@
-/* A reply's body as a stream. The handler writes into one end of a pair, and a task relays from the
- * other to the engine, as fast as the client takes it. */
+/* A reply's body as a stream, whose queue is relayed to the engine as fast as the client takes it.
+ *
+ * Mostly the engine has room, and the stream's own `drain` does that. A task does it where there is
+ * a wait for room, or a filter: that is a user's code, which runs only in tasks. */
 #include <inttypes.h>
 
+#include <weft/transport.h>
+
+#include "message/condition.h"
 #include "server/exchange.h"
 
+enum {
+    PIECE_BYTES = 64 * 1024
+};
+
 typedef struct wf_reply_pipe {
-    wf_stream inlet, outlet;
+    wf_request *request;
+    wf_stream body;
+    struct pipe_transport *transport; /* the stream's, while it is open */
+
     int64_t declared; /* the reply's own length is unknown once it has a filter */
     uint64_t relayed;
+    bool has_ended; /* the handler has finished the body, and its queue is empty */
+    bool is_done;   /* nothing more is to be relayed */
+
     wf_task relay;
+    wf_link waiters;
 } wf_reply_pipe;
 
+typedef struct pipe_transport {
+    wf_reply_pipe *pipe; /* NULL once the request is over */
+} pipe_transport;
+
+/* ---- Relaying ---- */
+
 /* An empty `piece` is the end. */
-static wf_status relay_piece(wf_request *request, wf_bytes piece) {
-    wf_reply_pipe *pipe = request->reply.pipe;
+static wf_status relay_piece(wf_reply_pipe *pipe, wf_bytes piece) {
     bool last = piece.size == 0;
-    if (!request->reply.has_body) return WF_OK;
+    if (!pipe->request->reply.has_body) return WF_OK;
 
     pipe->relayed += piece.size;
     uint64_t declared = (uint64_t)pipe->declared;
@@ -25,72 +46,118 @@ static wf_status relay_piece(wf_request *request, wf_bytes piece) {
                        " written",
                        declared, pipe->relayed);
     }
-    return wf_reply_send(request, piece, last);
+    return wf_reply_send(pipe->request, piece, last);
 }
 
-WF_TASK(relay_pieces, {
-    wf_request *request;
-    wf_bytes piece;
-    wf_status room;
-}) {
-    do {
-        WF_AWAIT(self->room, self->request->kind->sendable(self->request));
-        self->request->reply.peer_is_gone = self->room != WF_OK && self->room != WF_NO_MEMORY;
-        WF_TRY(self->room);
-
-        WF_TRY(wf_read(self->request->reply.pipe->outlet, &self->piece));
-        WF_TRY(relay_piece(self->request, self->piece));
-    } while (self->piece.size > 0);
+static bool has_room(wf_request *request) {
+    return request->kind->has_room && request->kind->has_room(request);
 }
-WF_END;
+
+/* WF_WOULD_BLOCK until the end has been relayed. With `found_room`, one piece is sure to fit. */
+static wf_status relay_queue(wf_reply_pipe *pipe, bool found_room) {
+    for (; !pipe->has_ended; found_room = false) {
+        if (!pipe->transport) return wf_fail(WF_RESET, "write the reply's body: it was aborted");
+        if (!found_room && !has_room(pipe->request)) return WF_WOULD_BLOCK;
+
+        const wf_buffer *next = wf_transport_output(pipe->transport);
+        if (!next) return WF_WOULD_BLOCK;
+
+        wf_bytes piece = {next->data, next->size < PIECE_BYTES ? next->size : PIECE_BYTES};
+        wf_status status = relay_piece(pipe, piece);
+        if (status != WF_OK) return status;
+
+        wf_transport_sent(pipe->transport, piece.size);
+    }
+    return relay_piece(pipe, (wf_bytes){"", 0});
+}
 
 /* A failure belongs to the request, and reaches the handler through its next write. */
+static void finish(wf_reply_pipe *pipe, wf_status outcome) {
+    pipe->is_done = true;
+    if (outcome == WF_OK) return;
+
+    wf_request_fail(pipe->request, outcome);
+    if (pipe->transport) wf_transport_fail(pipe->transport, outcome, wf_message(outcome));
+}
+
+static void advance(wf_reply_pipe *pipe, bool found_room) {
+    if (pipe->is_done) return;
+
+    wf_status status = relay_queue(pipe, found_room);
+    if (status != WF_WOULD_BLOCK) finish(pipe, status);
+}
+
+static wf_status has_work(const void *subject) {
+    const wf_reply_pipe *pipe = subject;
+    bool is_over = pipe->is_done || pipe->has_ended || !pipe->transport;
+    return is_over || wf_transport_output(pipe->transport) ? WF_OK : WF_PENDING;
+}
+
 WF_TASK(relay, {
+    wf_reply_pipe *pipe;
     wf_request *request;
     wf_status status;
 }) {
-    WF_AWAIT(self->status, wf_call(relay_pieces, .request = self->request));
-    if (self->status == WF_OK) WF_RETURN(WF_OK);
+    for (; !self->pipe->is_done; advance(self->pipe, true)) {
+        WF_AWAIT(self->status, wf_await_condition(&self->pipe->waiters, has_work, self->pipe));
+        if (self->status == WF_OK) {
+            WF_AWAIT(self->status, self->request->kind->sendable(self->request));
+        }
+        if (self->status == WF_OK || self->pipe->is_done) continue;
 
-    wf_request_fail(self->request, self->status);
-    wf_abort(self->request->reply.pipe->outlet);
+        self->request->reply.peer_is_gone = self->status != WF_NO_MEMORY;
+        finish(self->pipe, self->status);
+    }
 }
 WF_END;
 
-void wf_reply_pipe_start(wf_request *request) {
-    wf_reply_pipe *pipe = request->reply.pipe;
-    pipe->relay = wf_spawn_in(request->task, wf_call(relay, .request = request));
-    if (wf_task_is_alive(pipe->relay)) return;
+/* ---- The stream ---- */
 
-    wf_request_out_of_memory(request);
-    wf_abort(pipe->outlet);
+static void drain_body(void *state) {
+    wf_reply_pipe *pipe = ((pipe_transport *)state)->pipe;
+    if (!pipe->request->reply.filters) advance(pipe, false);
+    if (has_work(pipe) == WF_OK) wf_waiters_wake(&pipe->waiters);
 }
 
-void wf_reply_pipe_end(wf_request *request, bool succeeded) {
-    if (succeeded) {
-        wf_half_close(request->reply.pipe->inlet);
-    } else {
-        wf_cancel(request->reply.pipe->relay);
-    }
+static void end_body(void *state) {
+    wf_reply_pipe *pipe = ((pipe_transport *)state)->pipe;
+    pipe->has_ended = true;
+    wf_waiters_wake(&pipe->waiters);
 }
 
-void wf_reply_pipe_release(wf_request *request) {
-    wf_abort(request->reply.pipe->inlet);
-    wf_abort(request->reply.pipe->outlet);
+static void release_body(void *state, bool clean) {
+    wf_reply_pipe *pipe = ((pipe_transport *)state)->pipe;
+    if (!pipe) return;
+
+    pipe->transport = NULL;
+    pipe->has_ended |= clean;
+    wf_waiters_wake(&pipe->waiters);
 }
+
+static const wf_transport reply_body = {
+    .name = "the reply's body",
+    .drain = drain_body,
+    .half_close = end_body,
+    .release = release_body,
+};
 
 static wf_status open_pipe(wf_request *request, int64_t length) {
     wf_reply_pipe *pipe = wf_request_alloc(request, sizeof *pipe);
     if (!pipe) return WF_NO_MEMORY;
 
-    wf_status status = wf_stream_pair(&pipe->inlet, &pipe->outlet);
-    if (status != WF_OK) return status;
+    wf_stream made;
+    pipe->transport = wf_stream_make(&reply_body, sizeof *pipe->transport, &made);
+    if (!pipe->transport) return wf_request_out_of_memory(request);
+
+    pipe->transport->pipe = pipe;
+    pipe->request = request;
+    pipe->declared = length;
+    wf_list_init(&pipe->waiters);
 
     /* Whether the client has stalled is for the engine to say. */
-    wf_stream_set_stall_timeout(pipe->inlet, WF_FOREVER);
-    pipe->inlet.handle = wf_resource_detach(pipe->inlet.handle);
-    pipe->outlet.handle = wf_resource_detach(pipe->outlet.handle);
-    pipe->declared = length;
+    wf_stream_set_stall_timeout(made, WF_FOREVER);
+    wf_transport_end(pipe->transport);
+    pipe->body.handle = wf_resource_detach(made.handle);
     request->reply.pipe = pipe;
     return WF_OK;
 }
@@ -100,13 +167,41 @@ wf_status wf_reply_stream(wf_request *request, int status, int64_t length, wf_st
 
     wf_status outcome = wf_reply_begin(request, status, length);
     if (outcome == WF_OK) outcome = wf_reply_send_head(request);
+    if (outcome == WF_OK) outcome = open_pipe(request, length);
     if (outcome != WF_OK) return outcome;
-
-    outcome = open_pipe(request, length);
-    if (outcome != WF_OK) return wf_request_fail(request, outcome);
 
     /* A plain handler has no task yet; the relay starts when the request gets one. */
     if (wf_task_is_alive(request->task)) wf_reply_pipe_start(request);
-    *body = request->reply.pipe->inlet;
+    *body = request->reply.pipe->body;
     return WF_OK;
+}
+
+/* ---- For the exchange ---- */
+
+void wf_reply_pipe_start(wf_request *request) {
+    wf_reply_pipe *pipe = request->reply.pipe;
+    pipe->relay = wf_spawn_in(request->task, wf_call(relay, .pipe = pipe, .request = request));
+    if (!wf_task_is_alive(pipe->relay)) finish(pipe, wf_request_out_of_memory(request));
+}
+
+/* What fits is relayed at once, so that a short body leaves in one send with its head. */
+void wf_reply_pipe_end(wf_request *request, bool succeeded) {
+    wf_reply_pipe *pipe = request->reply.pipe;
+    if (succeeded) {
+        wf_half_close(pipe->body);
+        advance(pipe, false);
+    } else {
+        pipe->is_done = true;
+    }
+    if (pipe->is_done) wf_cancel(pipe->relay);
+}
+
+/* A stream that the handler has closed is beyond its handle, and may still be flushing. */
+void wf_reply_pipe_release(wf_request *request) {
+    wf_reply_pipe *pipe = request->reply.pipe;
+    wf_abort(pipe->body);
+    if (!pipe->transport) return;
+
+    pipe->transport->pipe = NULL;
+    wf_transport_fail(pipe->transport, WF_CLOSED, "the request is over");
 }

@@ -1,9 +1,5 @@
-/* Writes a request as a line of the access log. A line is all printable ASCII, whatever was sent.
- */
+/* Writes a request as a line of the access log, in printable ASCII whatever was sent. */
 #include "handlers/access_line.h"
-
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "message/date.h"
 
@@ -16,27 +12,44 @@ enum {
     STATUS_ABANDONED = 499
 };
 
-static WF_PRINTF(2) void compose_format(wf_composer *line, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    line->size += (size_t)vsnprintf(line->data + line->size, WF_ACCESS_LINE_BYTES - line->size,
-                                    format, arguments);
-    va_end(arguments);
+static void compose_text(wf_composer *line, const char *text) {
+    wf_compose(line, wf_string(text));
+}
+
+static void compose_number(wf_composer *line, const char *before, int64_t number, size_t digits) {
+    compose_text(line, before);
+    wf_compose_number(line, (uint64_t)number, digits);
+}
+
+static void compose_clock(wf_composer *line, const char *before, const wf_calendar_time *time) {
+    compose_number(line, before, time->hour, 2);
+    compose_number(line, ":", time->minute, 2);
+    compose_number(line, ":", time->second, 2);
+}
+
+static size_t plain_size(const char *value, size_t most) {
+    size_t size = 0;
+    while (size < most && value[size] >= ' ' && value[size] <= '~' && value[size] != '"' &&
+           value[size] != '\\') {
+        size++;
+    }
+    return size;
 }
 
 /* `escape` goes before the two hex digits of a byte that could end the value or the line. */
 static void compose_escaped(wf_composer *line, const char *value, const char *escape,
                             size_t longest) {
-    for (size_t end = line->size + longest; *value && line->size < end; value++) {
-        uint8_t byte = (uint8_t)*value;
-        if (byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\') {
-            line->data[line->size++] = *value;
+    for (size_t end = line->size + longest; *value && line->size < end;) {
+        size_t plain = plain_size(value, end - line->size);
+        if (plain > 0) {
+            wf_compose(line, (wf_bytes){value, plain});
+            value += plain;
         } else {
-            wf_compose(line, wf_string(escape));
-            wf_compose_hex(line, byte, 2);
+            compose_text(line, escape);
+            wf_compose_hex(line, (uint8_t)*value++, 2);
         }
     }
-    if (*value) wf_compose(line, WF_LITERAL("..."));
+    if (*value) compose_text(line, "...");
 }
 
 static int status_of(const wf_request *request) {
@@ -47,26 +60,33 @@ static int status_of(const wf_request *request) {
 
 static void compose_header(wf_composer *line, const wf_request *request, const char *name) {
     const char *value = wf_header(request, name);
-    wf_compose(line, WF_LITERAL(" \""));
+    compose_text(line, " \"");
     compose_escaped(line, value ? value : "-", "\\x", LONGEST_VALUE);
-    wf_compose(line, WF_LITERAL("\""));
+    compose_text(line, "\"");
 }
 
 static void compose_combined(wf_composer *line, const wf_request *request,
                              const wf_access_entry *entry) {
     wf_calendar_time now = wf_calendar_time_of(wf_unix_time() / WF_SECONDS(1));
-    compose_format(line, "%s - - [%02d/%s/%d:%02d:%02d:%02d +0000] \"", entry->client, now.day,
-                   now.month_name, now.year, now.hour, now.minute, now.second);
+    compose_text(line, entry->client);
+    compose_number(line, " - - [", now.day, 2);
+    compose_text(line, "/");
+    compose_text(line, now.month_name);
+    compose_number(line, "/", now.year, 4);
+    compose_clock(line, ":", &now);
+    compose_text(line, " +0000] \"");
 
     compose_escaped(line, wf_method(request), "\\x", LONGEST_VALUE);
-    wf_compose(line, WF_LITERAL(" "));
+    compose_text(line, " ");
     compose_escaped(line, wf_target(request), "\\x", LONGEST_TARGET);
-    compose_format(line, " %s\" %d %llu", wf_http_version(request), status_of(request),
-                   (unsigned long long)wf_reply_bytes_sent(request));
+    compose_text(line, " ");
+    compose_text(line, wf_http_version(request));
+    compose_number(line, "\" ", status_of(request), 1);
+    compose_number(line, " ", (int64_t)wf_reply_bytes_sent(request), 1);
 
     compose_header(line, request, "Referer");
     compose_header(line, request, "User-Agent");
-    wf_compose(line, WF_LITERAL("\n"));
+    compose_text(line, "\n");
 }
 
 /* ---- JSON ---- */
@@ -74,17 +94,23 @@ static void compose_combined(wf_composer *line, const wf_request *request,
 static void compose_member(wf_composer *line, const char *name, const char *value, size_t longest) {
     if (!value) return;
 
-    compose_format(line, ",\"%s\":\"", name);
+    compose_text(line, ",\"");
+    compose_text(line, name);
+    compose_text(line, "\":\"");
     compose_escaped(line, value, "\\u00", longest);
-    wf_compose(line, WF_LITERAL("\""));
+    compose_text(line, "\"");
 }
 
 static void compose_json(wf_composer *line, const wf_request *request,
                          const wf_access_entry *entry) {
     int64_t millis = wf_unix_time() / WF_MILLIS(1);
     wf_calendar_time now = wf_calendar_time_of(millis / 1000);
-    compose_format(line, "{\"time\":\"%d-%02d-%02dT%02d:%02d:%02d.%03dZ\"", now.year, now.month,
-                   now.day, now.hour, now.minute, now.second, (int)(millis % 1000));
+    compose_number(line, "{\"time\":\"", now.year, 4);
+    compose_number(line, "-", now.month, 2);
+    compose_number(line, "-", now.day, 2);
+    compose_clock(line, "T", &now);
+    compose_number(line, ".", millis % 1000, 3);
+    compose_text(line, "Z\"");
 
     compose_member(line, "client", entry->client, LONGEST_VALUE);
     compose_member(line, "method", wf_method(request), LONGEST_VALUE);
@@ -95,10 +121,12 @@ static void compose_json(wf_composer *line, const wf_request *request,
     compose_member(line, "user_agent", wf_header(request, "User-Agent"), LONGEST_VALUE);
     compose_member(line, "request_id", wf_request_id(request), LONGEST_VALUE);
 
-    compose_format(line, ",\"status\":%d,\"bytes\":%llu,\"complete\":%s,\"duration_us\":%lld}\n",
-                   status_of(request), (unsigned long long)wf_reply_bytes_sent(request),
-                   wf_reply_is_complete(request) ? "true" : "false",
-                   (long long)((wf_now() - entry->start) / WF_MICROS(1)));
+    compose_number(line, ",\"status\":", status_of(request), 1);
+    compose_number(line, ",\"bytes\":", (int64_t)wf_reply_bytes_sent(request), 1);
+    compose_text(line,
+                 wf_reply_is_complete(request) ? ",\"complete\":true" : ",\"complete\":false");
+    compose_number(line, ",\"duration_us\":", (wf_now() - entry->start) / WF_MICROS(1), 1);
+    compose_text(line, "}\n");
 }
 
 void wf_compose_access_line(wf_composer *line, const wf_request *request,
@@ -111,6 +139,7 @@ void wf_compose_access_line(wf_composer *line, const wf_request *request,
 }
 
 void wf_compose_access_gap(wf_composer *line, wf_access_format format, uint64_t count) {
-    compose_format(line, format == WF_ACCESS_JSON ? "{\"dropped\":%llu}\n" : "# dropped %llu\n",
-                   (unsigned long long)count);
+    bool is_json = format == WF_ACCESS_JSON;
+    compose_number(line, is_json ? "{\"dropped\":" : "# dropped ", (int64_t)count, 1);
+    compose_text(line, is_json ? "}\n" : "\n");
 }

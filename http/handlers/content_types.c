@@ -1,11 +1,18 @@
 /* The types of the files that sites are made of. */
 #include <weft/http_files.h>
 
+#include "message/syntax.h"
+
 #define UTF8 "; charset=utf-8"
+#define UNKNOWN "application/octet-stream"
+
+enum {
+    EXTENSION_BYTES = 16
+};
 
 const char *wf_content_type_of(const char *name) {
     static const struct {
-        char extension[12];
+        char extension[EXTENSION_BYTES];
         const char *type;
     } known[] = {
         {"html", "text/html" UTF8},
@@ -58,9 +65,14 @@ const char *wf_content_type_of(const char *name) {
     };
 
     const char *dot = strrchr(name, '.');
-    wf_bytes extension = wf_string(dot ? dot + 1 : "");
+    if (!dot || strlen(dot + 1) >= EXTENSION_BYTES) return UNKNOWN;
+
+    char extension[EXTENSION_BYTES] = {0};
+    for (size_t i = 0; dot[i + 1]; i++)
+        extension[i] = wf_lower_case(dot[i + 1]);
+
     for (size_t i = 0; i < WF_COUNT_OF(known); i++) {
-        if (wf_http_same_word(extension, wf_string(known[i].extension))) return known[i].type;
+        if (memcmp(extension, known[i].extension, sizeof extension) == 0) return known[i].type;
     }
-    return "application/octet-stream";
+    return UNKNOWN;
 }

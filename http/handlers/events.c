@@ -1,7 +1,6 @@
 /* Server-sent events, as the HTML standard's section on them frames them. */
 #include <weft/http_events.h>
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include <weft/http.h>
@@ -9,6 +8,12 @@
 #include "message/text.h"
 
 #define HEARTBEAT_INTERVAL WF_SECONDS(15)
+
+enum {
+    /* An event that is sure to fit this is composed on the stack, without being measured. */
+    SHORT_EVENT_BYTES = 4096,
+    FRAMING_BYTES = 64
+};
 
 /* Its address is the key under which a request keeps its stream. */
 static char stream_key;
@@ -19,8 +24,9 @@ static char stream_key;
 WF_TASK(keep_open, { wf_stream stream; }) {
     for (;;) {
         WF_TRY(wf_sleep(HEARTBEAT_INTERVAL));
-        if (wf_stream_has_room(self->stream))
+        if (wf_stream_has_room(self->stream)) {
             WF_TRY(wf_stream_put(self->stream, wf_string(":\n\n")));
+        }
     }
 }
 WF_END;
@@ -54,30 +60,44 @@ wf_status wf_reply_events_type(wf_request *request, const wf_task_type *type, co
 
 /* ---- Events ---- */
 
-/* Gives each line of `value` the label, so that no text can begin a field or end the event. */
-static void compose_field(wf_composer *text, const char *label, const char *value) {
-    while (value) {
-        wf_bytes line = {value, strcspn(value, "\r\n")};
-        wf_compose(text, wf_string(label));
-        wf_compose(text, line);
-        wf_compose(text, WF_LITERAL("\n"));
+static void compose_line(wf_composer *text, wf_bytes label, wf_bytes line) {
+    wf_compose(text, label);
+    wf_compose(text, line);
+    wf_compose(text, WF_LITERAL("\n"));
+}
 
-        const char *end = value + line.size;
-        value = *end ? end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1) : NULL;
+/* Gives each line the label, so that no text can begin a field or end the event. */
+static void compose_data(wf_composer *text, const char *data) {
+    while (data) {
+        wf_bytes line = {data, strcspn(data, "\r\n")};
+        compose_line(text, WF_LITERAL("data: "), line);
+
+        const char *end = data + line.size;
+        data = *end ? end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1) : NULL;
     }
 }
 
 static void compose_event(wf_composer *text, const wf_event *event) {
     if (event->retry > 0) {
-        char millis[24];
-        (void)snprintf(millis, sizeof millis, "%lld", (long long)(event->retry / WF_MILLIS(1)));
-        compose_field(text, "retry: ", millis);
+        wf_compose(text, WF_LITERAL("retry: "));
+        wf_compose_number(text, (uint64_t)(event->retry / WF_MILLIS(1)), 1);
+        wf_compose(text, WF_LITERAL("\n"));
     }
 
-    compose_field(text, "event: ", event->name);
-    compose_field(text, "id: ", event->id);
-    compose_field(text, "data: ", event->data);
+    if (event->name) compose_line(text, WF_LITERAL("event: "), wf_string(event->name));
+    if (event->id) compose_line(text, WF_LITERAL("id: "), wf_string(event->id));
+    compose_data(text, event->data);
     wf_compose(text, WF_LITERAL("\n"));
+}
+
+static size_t size_of(const char *text) {
+    return text ? strlen(text) : 0;
+}
+
+/* At worst every byte of the data ends a line. */
+static bool is_short(const wf_event *event) {
+    size_t size = size_of(event->name) + size_of(event->id) + size_of(event->data);
+    return size < (SHORT_EVENT_BYTES - FRAMING_BYTES) / strlen("data: \n");
 }
 
 static bool is_one_line(const char *text) {
@@ -91,6 +111,13 @@ wf_op wf_send_event(wf_request *request, wf_event event) {
     }
     if (!is_one_line(event.name) || !is_one_line(event.id)) {
         return wf_always(wf_fail(WF_INVALID, "send an event: its name or its ID has CR or LF"));
+    }
+
+    if (is_short(&event)) {
+        char space[SHORT_EVENT_BYTES];
+        wf_composer text = {space, 0};
+        compose_event(&text, &event);
+        return wf_write(*stream, (wf_bytes){space, text.size});
     }
 
     wf_composer measured = {0};

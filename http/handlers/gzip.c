@@ -24,29 +24,72 @@ enum {
 
 typedef struct gzip_filter {
     wf_body_filter filter;
-    z_stream zlib;
-    bool has_begun;
+    z_stream *zlib; /* from the first piece until the last */
 } gzip_filter;
+
+/* ---- Compressors. To make one costs as much as to compress 8 KiB, so a worker keeps one ---- */
+
+static void free_compressor(z_stream *zlib) {
+    if (zlib) deflateEnd(zlib);
+    wf_free(zlib, sizeof *zlib);
+}
+
+static void free_spare(void *spare) {
+    free_compressor(*(z_stream **)spare);
+}
+
+static wf_worker_slot spare_slot = {.size = sizeof(z_stream *), .destroy = free_spare};
+
+/* NULL if there is no memory. */
+static z_stream *take_compressor(void) {
+    z_stream **spare = wf_worker_local(&spare_slot);
+    if (spare && *spare) {
+        z_stream *zlib = *spare;
+        *spare = NULL;
+        deflateReset(zlib);
+        return zlib;
+    }
+
+    z_stream *zlib = wf_alloc(sizeof *zlib);
+    if (!zlib) return NULL;
+
+    *zlib = (z_stream){0};
+    if (deflateInit2(zlib, LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) ==
+        Z_OK) {
+        return zlib;
+    }
+
+    wf_free(zlib, sizeof *zlib);
+    return NULL;
+}
+
+static void put_back(z_stream *zlib) {
+    z_stream **spare = wf_worker_local(&spare_slot);
+    if (spare && !*spare) {
+        *spare = zlib;
+    } else {
+        free_compressor(zlib);
+    }
+}
 
 /* ---- The body ---- */
 
-static void end_compression(wf_request *request, void *zlib) {
+static void end_compression(wf_request *request, void *context) {
     (void)request;
-    deflateEnd(zlib);
+    gzip_filter *gzip = context;
+    if (gzip->zlib) put_back(gzip->zlib);
+    gzip->zlib = NULL;
 }
 
 static wf_status begin_compression(gzip_filter *gzip) {
-    if (deflateInit2(&gzip->zlib, LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-        return wf_fail(WF_NO_MEMORY, "compress the reply: out of memory");
-    }
+    gzip->zlib = take_compressor();
+    if (!gzip->zlib) return wf_fail(WF_NO_MEMORY, "compress the reply: out of memory");
 
-    gzip->has_begun = true;
-    return wf_on_end(gzip->filter.request, end_compression, &gzip->zlib);
+    return wf_on_end(gzip->filter.request, end_compression, gzip);
 }
 
 static wf_status compress_piece(gzip_filter *gzip, wf_bytes data, int flush) {
-    z_stream *zlib = &gzip->zlib;
+    z_stream *zlib = gzip->zlib;
     zlib->next_in = (const Bytef *)data.data;
     zlib->avail_in = (uInt)data.size;
 
@@ -65,11 +108,14 @@ static wf_status compress_piece(gzip_filter *gzip, wf_bytes data, int flush) {
 
 static wf_status write_compressed(wf_body_filter *filter, wf_bytes data, bool last) {
     gzip_filter *gzip = WF_CONTAINER_OF(filter, gzip_filter, filter);
-    wf_status status = gzip->has_begun ? WF_OK : begin_compression(gzip);
+    wf_status status = gzip->zlib ? WF_OK : begin_compression(gzip);
 
     for (; status == WF_OK && data.size > MOST_INPUT_BYTES; data = wf_skip(data, MOST_INPUT_BYTES))
         status = compress_piece(gzip, (wf_bytes){data.data, MOST_INPUT_BYTES}, Z_NO_FLUSH);
-    return status == WF_OK ? compress_piece(gzip, data, last ? Z_FINISH : Z_SYNC_FLUSH) : status;
+    if (status == WF_OK) status = compress_piece(gzip, data, last ? Z_FINISH : Z_SYNC_FLUSH);
+
+    if (last) end_compression(filter->request, gzip);
+    return status;
 }
 
 /* ---- The head ---- */

@@ -1,6 +1,7 @@
 /* Serves one open file: its validators, and the answer to a conditional or a range request. */
 #include <weft/http.h>
 
+#include "handlers/file_identity.h"
 #include "message/conditional.h"
 #include "message/text.h"
 
@@ -14,19 +15,10 @@ enum {
     ETAG_DIGITS = 16
 };
 
-/* A deploy can keep a file's size and `modified` as they were, but not its `changed`. */
 static wf_bytes make_etag(const wf_metadata *metadata, char space[ETAG_DIGITS + 3]) {
-    const uint64_t facts[] = {metadata->size, metadata->inode, (uint64_t)metadata->changed,
-                              (uint64_t)metadata->modified};
-    uint64_t hash = 0;
-    for (size_t i = 0; i < WF_COUNT_OF(facts); i++) {
-        hash = (hash ^ facts[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
-    }
-
     wf_composer etag = {space, 0};
     wf_compose(&etag, WF_LITERAL("\""));
-    wf_compose_hex(&etag, hash, ETAG_DIGITS);
+    wf_compose_hex(&etag, wf_file_identity(metadata), ETAG_DIGITS);
     wf_compose(&etag, WF_LITERAL("\""));
     space[etag.size] = '\0';
     return (wf_bytes){space, etag.size};

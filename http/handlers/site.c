@@ -4,16 +4,7 @@
 #include "handlers/negotiation.h"
 #include "handlers/site_path.h"
 #include "handlers/site_root.h"
-
-typedef struct found_file {
-    wf_file file;
-    wf_metadata metadata;
-} found_file;
-
-/* The best first. */
-static const struct {
-    const char *coding, *extension;
-} siblings[] = {{"br", ".br"}, {"zstd", ".zst"}, {"gzip", ".gz"}};
+#include "handlers/site_sibling.h"
 
 static wf_status not_found(wf_request *request) {
     return wf_refuse(request, 404, "there is no such file");
@@ -41,38 +32,7 @@ static wf_status redirect_to_directory(wf_request *request) {
                                          path.data + slashes, *query ? "?" : "", query));
 }
 
-/* Some compressors copy only the whole seconds of the original's time. */
-static bool stands_in_for(const wf_metadata *sibling, const wf_metadata *original) {
-    return sibling->kind == WF_FILE_REGULAR &&
-           sibling->modified / WF_SECONDS(1) >= original->modified / WF_SECONDS(1);
-}
-
-WF_TASK(prefer_sibling, {
-    wf_request *request;
-    const char *root, *path;
-    found_file *found, sibling;
-    size_t index;
-    wf_status status;
-}) {
-    for (; self->index < WF_COUNT_OF(siblings); self->index++) {
-        if (!wf_accepts_coding(self->request, siblings[self->index].coding)) continue;
-
-        WF_AWAIT(self->status, wf_open_in_site(self->root,
-                                               wf_request_format(self->request, "%s%s", self->path,
-                                                                 siblings[self->index].extension),
-                                               &self->sibling.file, &self->sibling.metadata));
-        if (self->status != WF_OK) continue;
-        if (!stands_in_for(&self->sibling.metadata, &self->found->metadata)) continue;
-
-        wf_close(self->found->file);
-        *self->found = self->sibling;
-        wf_give_back(self->found->file);
-        WF_RETURN(wf_set_header(self->request, "Content-Encoding", siblings[self->index].coding));
-    }
-}
-WF_END;
-
-/* Sets the headers that depend only on the name, and says whether to look for a sibling. */
+/* Sets the headers that depend only on the name, and says whether a sibling could serve. */
 static bool describe(wf_request *request, const wf_site *site, const char *path) {
     const char *type = wf_content_type_of(path);
     wf_set_header(request, "Content-Type", type);
@@ -87,12 +47,11 @@ static bool describe(wf_request *request, const wf_site *site, const char *path)
 WF_TASK(serve_path, {
     wf_request *request;
     const wf_site *site;
-    const char *path;
     bool is_index;
-    found_file found;
+    wf_site_file found;
     wf_status status;
 }) {
-    WF_AWAIT(self->status, wf_open_in_site(self->site->root, self->path, &self->found.file,
+    WF_AWAIT(self->status, wf_open_in_site(self->found.root, self->found.path, &self->found.file,
                                            &self->found.metadata));
     if (self->status != WF_OK) WF_RETURN(refuse_for(self->request, self->status));
 
@@ -100,9 +59,9 @@ WF_TASK(serve_path, {
         WF_RETURN(self->is_index ? not_found(self->request) : redirect_to_directory(self->request));
     }
 
-    if (describe(self->request, self->site, self->path)) {
-        WF_TRY(wf_call(prefer_sibling, .request = self->request, .root = self->site->root,
-                       .path = self->path, .found = &self->found));
+    if (describe(self->request, self->site, self->found.path) &&
+        wf_may_have_sibling(self->request, &self->found)) {
+        WF_TRY(wf_prefer_sibling(self->request, &self->found));
     }
     WF_TRY(wf_serve_file(self->request, self->found.file, &self->found.metadata));
 }
@@ -121,6 +80,6 @@ wf_status wf_serve_site(wf_request *request) {
     if (is_index) {
         path = wf_request_format(request, "%s%s", path, site->index ? site->index : "index.html");
     }
-    return wf_continue(request, serve_path, .request = request, .site = site, .path = path,
-                       .is_index = is_index);
+    return wf_continue(request, serve_path, .request = request, .site = site, .is_index = is_index,
+                       .found = {site->root, path});
 }

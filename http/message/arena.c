@@ -1,6 +1,8 @@
 /* An arena's blocks. They are stream buffers, of which each thread keeps a few at hand. */
 #include "message/arena.h"
 
+#include "message/text.h"
+
 enum {
     BLOCK_BYTES = WF_BUFFER_RECEIVE_CAPACITY
 };
@@ -34,4 +36,18 @@ char *wf_arena_copy(wf_arena *arena, wf_bytes text) {
     char *copy = wf_arena_grow(arena, text.data, text.size, text.size + 1);
     if (copy) copy[text.size] = '\0';
     return copy;
+}
+
+char *wf_arena_join(wf_arena *arena, const char *const *parts) {
+    size_t size = 0;
+    for (size_t i = 0; parts[i]; i++)
+        size += strlen(parts[i]);
+
+    wf_composer text = {wf_arena_alloc(arena, size + 1), 0};
+    if (!text.data) return NULL;
+
+    for (size_t i = 0; parts[i]; i++)
+        wf_compose(&text, wf_string(parts[i]));
+    text.data[size] = '\0';
+    return text.data;
 }

@@ -39,6 +39,9 @@ void *wf_arena_grow(wf_arena *arena, const void *old, size_t used, size_t size);
 /* A copy of `text` with a zero after it, or NULL. */
 char *wf_arena_copy(wf_arena *arena, wf_bytes text);
 
+/* The same for `parts`, which end in NULL, one after another. */
+char *wf_arena_join(wf_arena *arena, const char *const *parts);
+
 /* Frees every piece. The arena needs wf_arena_init() before another use. */
 static inline void wf_arena_release(wf_arena *arena) {
     while (arena->blocks) {

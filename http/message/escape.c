@@ -1,29 +1,21 @@
 /* Percent-decoding, and escaping for HTML. */
+#include "message/escape.h"
+
 #include <weft/http_message.h>
 
 #include "message/syntax.h"
 
-static int hex_value(char digit) {
-    if (digit >= '0' && digit <= '9') return digit - '0';
-    if (digit >= 'a' && digit <= 'f') return digit - 'a' + 10;
-    if (digit >= 'A' && digit <= 'F') return digit - 'A' + 10;
-    return -1;
-}
-
 wf_status wf_percent_decode(wf_bytes text, char *output, size_t *size) {
     size_t written = 0;
     for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] != '%') {
-            output[written++] = text.data[i];
-            continue;
+        int byte = (uint8_t)text.data[i];
+        if (byte == '%') {
+            byte = wf_escaped_byte(text.data + i, text.data + text.size);
+            if (byte < 0)
+                return wf_fail(WF_INVALID, "percent-decode: a %% lacks its two hex digits");
+            i += 2;
         }
-
-        int high = text.size - i > 2 ? hex_value(text.data[i + 1]) : -1;
-        int low = high >= 0 ? hex_value(text.data[i + 2]) : -1;
-        if (low < 0) return wf_fail(WF_INVALID, "percent-decode: a %% lacks its two hex digits");
-
-        output[written++] = (char)(high * 16 + low);
-        i += 2;
+        output[written++] = (char)byte;
     }
 
     *size = written;

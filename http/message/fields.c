@@ -7,25 +7,32 @@ enum {
     FIRST_CAPACITY = 8
 };
 
-static int lower_case(char character) {
-    return character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character;
-}
-
-bool wf_http_same_word(wf_bytes text, wf_bytes word) {
+static inline bool same_word(wf_bytes text, wf_bytes word) {
     if (text.size != word.size) return false;
 
     for (size_t i = 0; i < word.size; i++) {
-        if (lower_case(text.data[i]) != lower_case(word.data[i])) return false;
+        char left = text.data[i], right = word.data[i];
+        if (left != right && wf_lower_case(left) != wf_lower_case(right)) return false;
     }
     return true;
 }
 
+bool wf_http_same_word(wf_bytes text, wf_bytes word) {
+    return same_word(text, word);
+}
+
+/* Where the quoted string that opens at `at` closes, or the end of `list`. */
+static size_t closing_quote(wf_bytes list, size_t at) {
+    for (at++; at < list.size && list.data[at] != '"'; at++) {
+        if (list.data[at] == '\\') at++;
+    }
+    return at;
+}
+
 static size_t first_item_size(wf_bytes list) {
-    bool quoted = false;
     for (size_t i = 0; i < list.size; i++) {
-        if (list.data[i] == ',' && !quoted) return i;
-        if (list.data[i] == '"') quoted = !quoted;
-        if (list.data[i] == '\\' && quoted) i++;
+        if (list.data[i] == ',') return i;
+        if (list.data[i] == '"') i = closing_quote(list, i);
     }
     return list.size;
 }
@@ -43,7 +50,7 @@ bool wf_http_list_next(wf_bytes *list, wf_bytes *item) {
 const char *wf_fields_get(wf_fields fields, const char *name) {
     wf_bytes wanted = wf_string(name);
     for (size_t i = 0; i < fields.count; i++) {
-        if (wf_http_same_word(fields.items[i].name, wanted)) return fields.items[i].value.data;
+        if (same_word(fields.items[i].name, wanted)) return fields.items[i].value.data;
     }
     return NULL;
 }
@@ -51,11 +58,11 @@ const char *wf_fields_get(wf_fields fields, const char *name) {
 bool wf_fields_have_token(wf_fields fields, const char *name, const char *token) {
     wf_bytes wanted = wf_string(name);
     for (size_t i = 0; i < fields.count; i++) {
-        if (!wf_http_same_word(fields.items[i].name, wanted)) continue;
+        if (!same_word(fields.items[i].name, wanted)) continue;
 
         wf_bytes list = fields.items[i].value, item;
         while (wf_http_list_next(&list, &item)) {
-            if (wf_http_same_word(item, wf_string(token))) return true;
+            if (same_word(item, wf_string(token))) return true;
         }
     }
     return false;
@@ -96,14 +103,20 @@ static bool make_room(wf_field_list *list, wf_arena *arena) {
     return true;
 }
 
+static wf_bytes copy_to(char *place, wf_bytes text) {
+    if (text.size > 0) memcpy(place, text.data, text.size);
+    place[text.size] = '\0';
+    return (wf_bytes){place, text.size};
+}
+
 wf_status wf_field_list_add(wf_field_list *list, wf_arena *arena, wf_field field) {
-    const char *name = wf_arena_copy(arena, field.name);
-    const char *value = wf_arena_copy(arena, field.value);
-    if (!name || !value || !make_room(list, arena)) {
+    char *name = wf_arena_alloc(arena, field.name.size + 1 + field.value.size + 1);
+    if (!name || !make_room(list, arena)) {
         return wf_fail(WF_NO_MEMORY, "set the field %s: out of memory", field.name.data);
     }
 
-    list->items[list->count++] = (wf_field){{name, field.name.size}, {value, field.value.size}};
+    char *value = name + field.name.size + 1;
+    list->items[list->count++] = (wf_field){copy_to(name, field.name), copy_to(value, field.value)};
     return WF_OK;
 }
 
@@ -117,7 +130,7 @@ wf_status wf_field_list_add_all(wf_field_list *list, wf_arena *arena, wf_fields 
 void wf_field_list_remove(wf_field_list *list, wf_bytes name) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < list->count; i++) {
-        if (!wf_http_same_word(list->items[i].name, name)) list->items[kept++] = list->items[i];
+        if (!same_word(list->items[i].name, name)) list->items[kept++] = list->items[i];
     }
     list->count = kept;
 }

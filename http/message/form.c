@@ -1,8 +1,13 @@
 /* Whole forms: application/x-www-form-urlencoded, and multipart/form-data. */
 #include "message/form.h"
 
+#include "message/escape.h"
 #include "message/multipart.h"
 #include "message/text.h"
+
+enum {
+    FIRST_CAPACITY = 8
+};
 
 typedef struct form_builder {
     wf_arena *arena;
@@ -17,7 +22,7 @@ static wf_status add_field(form_builder *form, wf_form_field field) {
     }
 
     if (form->count == form->capacity) {
-        form->capacity = form->capacity * 2 + 4;
+        form->capacity = form->capacity ? form->capacity * 4 : FIRST_CAPACITY;
         form->items = wf_arena_grow(form->arena, form->items, form->count * sizeof field,
                                     form->capacity * sizeof field);
         if (!form->items) return WF_NO_MEMORY;
@@ -29,22 +34,24 @@ static wf_status add_field(form_builder *form, wf_form_field field) {
 /* ---- URL-encoded ---- */
 
 static wf_status decode_text(form_builder *form, wf_bytes text, wf_bytes *decoded) {
-    char *start = form->free;
-    for (size_t i = 0; i < text.size; i++)
-        start[i] = (char)(text.data[i] == '+' ? ' ' : text.data[i]);
-
-    size_t size = 0;
-    if (wf_percent_decode((wf_bytes){start, text.size}, start, &size) != WF_OK) {
-        return wf_fail(WF_PROTOCOL, "field %zu has a %% without two hex digits; write it as %%25",
-                       form->count + 1);
+    char *out = form->free;
+    for (const char *at = text.data, *end = at + text.size; at < end; at++) {
+        int byte = *at == '+' ? ' ' : (uint8_t)*at;
+        if (byte == '%') {
+            byte = wf_escaped_byte(at, end);
+            if (byte >= 0) at += 2;
+        }
+        if (byte <= 0) {
+            const char *fault =
+                byte ? "a % without two hex digits; write it as %25" : "a zero byte";
+            return wf_fail(WF_PROTOCOL, "field %zu has %s", form->count + 1, fault);
+        }
+        *out++ = (char)byte;
     }
-    if (memchr(start, '\0', size)) {
-        return wf_fail(WF_PROTOCOL, "field %zu has a zero byte", form->count + 1);
-    }
 
-    start[size] = '\0';
-    form->free += size + 1;
-    *decoded = (wf_bytes){start, size};
+    *out = '\0';
+    *decoded = (wf_bytes){form->free, (size_t)(out - form->free)};
+    form->free = out + 1;
     return WF_OK;
 }
 

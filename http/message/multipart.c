@@ -49,6 +49,7 @@ static size_t content_size(wf_bytes input, wf_bytes delimiter) {
         if (!candidate) break;
 
         at = (size_t)(candidate - input.data);
+        if (at + 1 < input.size && candidate[1] != delimiter.data[1]) continue;
         if (agree(wf_skip(input, at), delimiter)) return at;
     }
     return input.size;
@@ -93,7 +94,8 @@ static char take_character(wf_bytes *text) {
         char meant;
     } escapes[] = {{"%22", '"'}, {"%0D", '\r'}, {"%0A", '\n'}, {"\\\"", '"'}, {"\\\\", '\\'}};
 
-    for (size_t i = 0; i < WF_COUNT_OF(escapes); i++) {
+    bool may_escape = text->data[0] == '%' || text->data[0] == '\\';
+    for (size_t i = 0; may_escape && i < WF_COUNT_OF(escapes); i++) {
         wf_bytes escape = wf_string(escapes[i].written);
         if (text->size < escape.size || !agree(*text, escape)) continue;
 
@@ -142,7 +144,8 @@ static wf_status read_disposition(wf_multipart *parser, wf_bytes value) {
     }
 
     bool has_plain = wf_media_parameter(value, "filename", &plain);
-    bool has_extended = wf_media_parameter(value, "filename*", &extended);
+    bool has_extended =
+        memchr(value.data, '*', value.size) && wf_media_parameter(value, "filename*", &extended);
     const char *filename = has_extended ? decode_extended(parser, extended) : NULL;
     if (!filename && has_plain) filename = unescape(parser, plain);
     if (!filename && has_extended) return malformed(parser, "has a malformed filename*");
@@ -195,15 +198,25 @@ static wf_status end_line(wf_multipart *parser) {
     return parser->part.name ? WF_OK : malformed(parser, "has no Content-Disposition");
 }
 
-static wf_status take_head_byte(wf_multipart *parser, char byte) {
-    if (parser->head_size == sizeof parser->head) return malformed(parser, "has a head over 8 KiB");
+/* The last boundary is known by its two hyphens, since no line ending need follow them. */
+static wf_status take_head_text(wf_multipart *parser, wf_bytes *input) {
+    size_t room = sizeof parser->head - parser->head_size;
+    if (room == 0) return malformed(parser, "has a head over 8 KiB");
 
-    parser->head[parser->head_size++] = byte;
-    if (parser->stage == WF_MULTIPART_BOUNDARY_LINE &&
-        wf_same_bytes((wf_bytes){parser->head, parser->head_size}, WF_LITERAL("--"))) {
-        parser->stage = WF_MULTIPART_COMPLETE;
-    }
-    return byte == '\n' ? end_line(parser) : WF_OK;
+    bool may_be_last = parser->stage == WF_MULTIPART_BOUNDARY_LINE && parser->head_size < 2;
+    if (may_be_last) room = 2 - parser->head_size;
+
+    size_t size = input->size < room ? input->size : room;
+    const char *line_feed = memchr(input->data, '\n', size);
+    if (line_feed) size = (size_t)(line_feed - input->data) + 1;
+
+    memcpy(parser->head + parser->head_size, input->data, size);
+    parser->head_size += size;
+    *input = wf_skip(*input, size);
+
+    wf_bytes head = {parser->head, parser->head_size};
+    if (may_be_last && wf_same_bytes(head, WF_LITERAL("--"))) parser->stage = WF_MULTIPART_COMPLETE;
+    return line_feed ? end_line(parser) : WF_OK;
 }
 
 wf_status wf_multipart_next(wf_multipart *parser, wf_bytes *input) {
@@ -215,8 +228,7 @@ wf_status wf_multipart_next(wf_multipart *parser, wf_bytes *input) {
            parser->stage != WF_MULTIPART_COMPLETE) {
         if (input->size == 0) return WF_WOULD_BLOCK;
 
-        status = take_head_byte(parser, input->data[0]);
-        *input = wf_skip(*input, 1);
+        status = take_head_text(parser, input);
     }
     return status;
 }

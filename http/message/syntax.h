@@ -33,6 +33,10 @@ static inline bool wf_is_blank(char character) {
     return character == ' ' || character == '\t';
 }
 
+static inline char wf_lower_case(char character) {
+    return (char)(character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character);
+}
+
 static inline wf_bytes wf_skip(wf_bytes text, size_t count) {
     return (wf_bytes){text.data + count, text.size - count};
 }

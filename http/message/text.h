@@ -25,9 +25,24 @@ static inline void wf_compose(wf_composer *text, wf_bytes piece) {
 }
 
 /* The last `digits` hexadecimal digits of `number`. */
-static inline void wf_compose_hex(wf_composer *text, uint64_t number, int digits) {
-    while (digits-- > 0)
-        wf_compose(text, (wf_bytes){&"0123456789ABCDEF"[number >> (4 * digits) & 15], 1});
+static inline void wf_compose_hex(wf_composer *text, uint64_t number, size_t digits) {
+    char *start = text->data ? text->data + text->size : NULL;
+    text->size += digits;
+
+    for (; start && digits-- > 0; number >>= 4)
+        start[digits] = "0123456789ABCDEF"[number & 15];
+}
+
+/* In decimal, with zeros before it if it has fewer than `least_digits`, which is at most 20. */
+static inline void wf_compose_number(wf_composer *text, uint64_t number, size_t least_digits) {
+    char digits[20];
+    size_t count = 0;
+    do {
+        digits[sizeof digits - ++count] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0 || count < least_digits);
+
+    wf_compose(text, (wf_bytes){digits + sizeof digits - count, count});
 }
 
 #endif

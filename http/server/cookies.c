@@ -74,11 +74,14 @@ wf_status wf_set_cookie(wf_request *request, const char *name, const char *value
 
     /* Quotes keep the spaces at either end, and keep a comma from splitting the header. */
     const char *quote = strpbrk(value, " ,") ? "\"" : "";
-    const char *header = wf_request_format(
-        request, "%s=%s%s%s; Path=%s%s%s%s; SameSite=%s%s%s", name, quote, value, quote,
-        options->path ? options->path : "/", options->domain ? "; Domain=" : "",
-        options->domain ? options->domain : "", lifetime(request, options->max_age),
-        same_site[options->same_site], options->visible_to_scripts ? "" : "; HttpOnly",
+    const char *const *parts = WF_STRINGS(
+        name, "=", quote, value, quote, "; Path=", options->path ? options->path : "/",
+        options->domain ? "; Domain=" : "", options->domain ? options->domain : "",
+        lifetime(request, options->max_age), "; SameSite=", same_site[options->same_site],
+        options->visible_to_scripts ? "" : "; HttpOnly",
         is_secure(request, name, options) ? "; Secure" : "");
-    return wf_add_header(request, "Set-Cookie", header);
+
+    const char *header = wf_arena_join(&request->arena, parts);
+    return header ? wf_add_header(request, "Set-Cookie", header)
+                  : wf_request_out_of_memory(request);
 }

@@ -79,14 +79,25 @@ static wf_status refuse_too_large(wf_request *request) {
     return wf_request_refuse(request, WF_TOO_LARGE, 413, message);
 }
 
+/* A body of unknown length grows in long strides: each is a copy, and room that is never touched
+ * costs nothing. */
+static size_t room_for(const wf_request *request, size_t size) {
+    enum {
+        STRIDE = 8
+    };
+    if (request->head.length >= (int64_t)size) return (size_t)request->head.length;
+
+    size_t limit = body_limit(request);
+    return size < limit / STRIDE ? size * STRIDE : limit;
+}
+
 static wf_status append(wf_request *request, wf_bytes piece) {
     wf_body_state *body = request->body;
     if (piece.size > body_limit(request) - body->size) return refuse_too_large(request);
 
     size_t size = body->size + piece.size;
     if (size >= body->capacity) {
-        bool declared = request->head.length >= (int64_t)size;
-        body->capacity = (declared ? (size_t)request->head.length : size * 2) + 1;
+        body->capacity = room_for(request, size) + 1;
         char *data = wf_arena_grow(&request->arena, body->data, body->size, body->capacity);
         if (!data) return wf_request_out_of_memory(request);
         body->data = data;

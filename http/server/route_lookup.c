@@ -1,8 +1,6 @@
 /* Finds the route for a request, and the values of its parameters. */
 #include "server/router.h"
 
-#include <stdio.h>
-
 #include <weft/http_message.h>
 
 typedef struct route_search {
@@ -165,11 +163,8 @@ static void allow(route_search *search, wf_bytes method) {
         if (wf_same_bytes(item, method)) return;
     }
 
-    size_t size = listed.size + strlen(", ") + method.size + 1;
-    char *longer = wf_arena_alloc(search->arena, size);
-    if (longer)
-        (void)snprintf(longer, size, "%s%s%s", listed.data, listed.size ? ", " : "", method.data);
-    search->allowed = longer;
+    const char *separator = listed.size > 0 ? ", " : "";
+    search->allowed = wf_arena_join(search->arena, WF_STRINGS(listed.data, separator, method.data));
 }
 
 static const wf_endpoint *allow_every_method(route_search *search, const wf_route_node *node) {

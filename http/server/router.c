@@ -1,8 +1,6 @@
 /* Builds a router from tables of routes. */
 #include "server/router.h"
 
-#include <stdio.h>
-
 #include "server/builtin_handlers.h"
 
 /* Deeper than any program nests its groups, so it catches a table that mounts itself. */
@@ -29,13 +27,6 @@ static wf_status bad_route(const char *pattern, const char *problem) {
 static void *allocate(wf_router *router, size_t size) {
     void *piece = wf_arena_alloc(&router->memory, size);
     return piece ? memset(piece, 0, size) : NULL;
-}
-
-static const char *join(wf_router *router, const char *prefix, const char *path) {
-    size_t size = strlen(prefix) + strlen(path) + 1;
-    char *joined = allocate(router, size);
-    if (joined) (void)snprintf(joined, size, "%s%s", prefix, path);
-    return joined;
 }
 
 /* ---- The tree ---- */
@@ -225,7 +216,7 @@ static wf_status add_route(wf_router *router, const group *within, const wf_rout
     if (!endpoint) return out_of_memory();
 
     endpoint->method = (wf_bytes){wf_arena_copy(&router->memory, method), method.size};
-    endpoint->pattern = join(router, within->prefix, path);
+    endpoint->pattern = wf_arena_join(&router->memory, WF_STRINGS(within->prefix, path));
     endpoint->max_body_size = entry->max_body_size;
     endpoint->survives_reset = entry->survives_reset;
     if (!endpoint->method.data || !endpoint->pattern) return out_of_memory();
@@ -275,7 +266,9 @@ static wf_status add_mount(wf_router *router, group inner, const wf_route *entry
     if (prefix.size > 0 && prefix.data[prefix.size - 1] == '/') prefix.size--;
 
     const char *own_prefix = wf_arena_copy(&router->memory, prefix);
-    inner.prefix = own_prefix ? join(router, inner.prefix, own_prefix) : NULL;
+    if (!own_prefix) return out_of_memory();
+
+    inner.prefix = wf_arena_join(&router->memory, WF_STRINGS(inner.prefix, own_prefix));
     return inner.prefix ? add_table(router, &inner, entry->group) : out_of_memory();
 }
 

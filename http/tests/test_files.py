@@ -140,6 +140,18 @@ def test_a_precompressed_sibling_stands_in_unless_it_is_stale(client, root):
     assert served("Accept-Encoding: gzip, br") == ("s.css.gz", "gzip")
 
 
+@one_configuration
+def test_a_sibling_that_appears_later_is_found(client, root):
+    (root / "late.css").write_text("plain")
+    assert client.ask("GET /late.css", "Accept-Encoding: gzip").text == "plain"
+
+    (root / "late.css.gz").write_text("packed")
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while client.ask("GET /late.css", "Accept-Encoding: gzip").text != "packed":
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def test_a_file_that_shrinks_leaves_its_response_incomplete(start_server, tmp_path, version_flags):
     with open(tmp_path / "shrinks", "wb") as file:
         file.truncate(1024 * MIB)

@@ -10,28 +10,28 @@
 #include "support/http_program.h"
 
 enum {
-    MAX_ROOMS = 1024,
-    MAX_NAME_BYTES = 64,
-    MAX_LINE_BYTES = 4096
+    MOST_ROOMS = 1024,
+    LONGEST_NAME = 64,
+    LONGEST_LINE = 4096
 };
 
 /* ---- Rooms: the first to join one opens it, and the last to leave closes it ---- */
 
 typedef struct chat_room {
-    char name[MAX_NAME_BYTES + 1];
+    char name[LONGEST_NAME + 1];
     size_t members; /* 0 if this place is free */
     wf_topic topic;
 } chat_room;
 
 typedef struct chat_rooms {
     wf_mutex lock;
-    chat_room all[MAX_ROOMS];
+    chat_room all[MOST_ROOMS];
 } chat_rooms;
 
 /* The room called `name`, or else a free place, or else NULL. */
 static chat_room *find_room(chat_rooms *rooms, const char *name) {
     chat_room *free_place = NULL;
-    for (chat_room *room = rooms->all; room < rooms->all + MAX_ROOMS; room++) {
+    for (chat_room *room = rooms->all; room < rooms->all + MOST_ROOMS; room++) {
         if (room->members == 0) free_place = room;
         if (room->members > 0 && strcmp(room->name, name) == 0) return room;
     }
@@ -144,11 +144,11 @@ WF_END;
 
 static wf_status check_name(wf_request *request, const char *what, const char *name) {
     json_t *text = json_string(name); /* which takes only UTF-8 */
-    bool is_valid = text && strlen(name) <= MAX_NAME_BYTES;
+    bool is_valid = text && strlen(name) <= LONGEST_NAME;
     json_decref(text);
     if (is_valid) return WF_OK;
 
-    return wf_refuse(request, 400, "%s must be at most %d bytes of UTF-8", what, MAX_NAME_BYTES);
+    return wf_refuse(request, 400, "%s must be at most %d bytes of UTF-8", what, LONGEST_NAME);
 }
 
 WF_TASK(member, {
@@ -167,7 +167,7 @@ WF_TASK(member, {
                    .joined = &self->room));
 
     WF_TRY(wf_websocket_accept(
-        self->request, &(wf_websocket_options){.max_message_size = MAX_LINE_BYTES}, &self->socket));
+        self->request, &(wf_websocket_options){.max_message_size = LONGEST_LINE}, &self->socket));
     WF_TRY(
         wf_call(converse, .socket = self->socket, .topic = self->room->topic, .name = self->name));
 }

@@ -1,13 +1,11 @@
 /* A DNS server over UDP. It answers A and AAAA from a hosts file, and forwards the rest to an
  * upstream server: a task for each such query, under a deadline. */
-#include <stdio.h>
-
 #include <weft/net.h>
 
 #include "support/dns_message.h"
 #include "support/program.h"
 
-#define UPSTREAM_LIMIT WF_SECONDS(2)
+#define UPSTREAM_TIMEOUT WF_SECONDS(2)
 
 enum {
     /* For each worker. Each holds a socket; past this, a query fails at once. */
@@ -70,7 +68,7 @@ WF_TASK(forward, {
 }) {
     self->status = wf_semaphore_try_acquire(self->slots, NULL);
     if (self->status == WF_OK) {
-        WF_AWAIT(self->status, wf_within(UPSTREAM_LIMIT, wf_call(relay, .asked = &self->asked)));
+        WF_AWAIT(self->status, wf_within(UPSTREAM_TIMEOUT, wf_call(relay, .asked = &self->asked)));
     }
     if (self->status == WF_OK) WF_RETURN(WF_OK);
 
@@ -175,10 +173,7 @@ int main(int argc, char **argv) {
     };
     example_parse(&program, argc, argv);
 
-    if (!settings.hosts_path) {
-        fputs("dns: --hosts FILE is required (see --help)\n", stderr);
-        return 2;
-    }
+    if (!settings.hosts_path) example_refuse(&program, "--hosts FILE is required");
 
     settings.address = program.listen;
     return wf_main(NULL, serve, .service = settings);

@@ -12,8 +12,8 @@ static wf_status json(wf_request *request) {
     json_t *object = json_pack("{s:s}", "message", "Hello, World!");
     size_t size = json_dumpb(object, text, sizeof text, JSON_COMPACT);
     json_decref(object);
-    if (size == 0 || size > sizeof text)
-        return wf_fail(WF_FAILED, "serialise the greeting: failed");
+    if (size == 0) return wf_fail(WF_NO_MEMORY, "serialise the greeting: out of memory");
+    if (size > sizeof text) return wf_fail(WF_TOO_LARGE, "serialise the greeting: too long");
 
     wf_set_header(request, "Content-Type", "application/json");
     return wf_reply(request, 200, (wf_bytes){text, size});

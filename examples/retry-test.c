@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include <weft/http.h>
-#include <weft/runtime.h>
 
 #include "support/program.h"
 
@@ -100,16 +99,17 @@ WF_END;
 
 int main(int argc, char **argv) {
     bool forgets_key = false;
-    example_parse(
-        &(example_program){
-            .name = "retry-test",
-            .summary = "Tests a retrying client against a flaky server, in a simulation.",
-            .flags = (const example_flag[]){{.name = "forget-key",
-                                             .help = "give the client a bug for the test to find",
-                                             .set = example_switch,
-                                             .target = &forgets_key},
-                                            {0}}},
-        argc, argv);
+    const example_flag flags[] = {
+        {"forget-key", NULL, "give the client a bug for the test to find", example_switch,
+         .target = &forgets_key},
+        {0},
+    };
+    example_program program = {
+        .name = "retry-test",
+        .summary = "Tests a retrying client against a flaky server, in a simulation.",
+        .flags = flags,
+    };
+    example_parse(&program, argc, argv);
 
     const char *key = forgets_key ? NULL : "order-1";
     const wf_simulation rough = {.shuffles_turns = true, .reset_one_in = 20};

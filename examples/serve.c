@@ -3,6 +3,10 @@
 
 #include "support/http_program.h"
 
+enum {
+    TABLE_SIZE = 5 /* the log, gzip, two routes, and the end */
+};
+
 typedef struct settings {
     example_http server;
     wf_site site;
@@ -25,7 +29,8 @@ static const char *set_prefix(const char *value, void *target) {
     return length < (int)sizeof chosen->prefix ? NULL : "a shorter path";
 }
 
-static wf_op serve_site(const settings *chosen, const wf_access_log *log, wf_route table[5]) {
+static wf_op serve_site(const settings *chosen, const wf_access_log *log,
+                        wf_route table[TABLE_SIZE]) {
     size_t count = 0;
     if (chosen->log_path) table[count++] = (wf_route)WF_ACCESS_LOG(log);
     if (chosen->gzip) table[count++] = (wf_route)WF_GZIP;
@@ -39,7 +44,7 @@ WF_TASK(run, {
     wf_metadata root;
     wf_stream output;
     wf_access_log log;
-    wf_route table[5];
+    wf_route table[TABLE_SIZE];
 }) {
     WF_TRY(wf_path_metadata(self->chosen->site.root, &self->root));
     if (self->root.kind != WF_FILE_DIRECTORY) {

@@ -5,15 +5,15 @@
 #include "support/program.h"
 #include "support/tls_program.h"
 
-#define IDLE_LIMIT WF_SECONDS(30)
-#define DRAIN_LIMIT WF_SECONDS(5)
+#define IDLE_TIMEOUT WF_SECONDS(30)
+#define DRAIN_TIMEOUT WF_SECONDS(5)
 
 WF_TASK(echo, {
     wf_stream peer;
     wf_bytes data;
 }) {
     for (;;) {
-        WF_TRY(wf_within(IDLE_LIMIT, wf_read(self->peer, &self->data)));
+        WF_TRY(wf_within(IDLE_TIMEOUT, wf_read(self->peer, &self->data)));
         if (self->data.size == 0) WF_RETURN(WF_OK);
         WF_TRY(wf_write(self->peer, self->data));
     }
@@ -34,7 +34,7 @@ WF_TASK(secure_echo, {
 }
 WF_END;
 
-static wf_op greet(const wf_tls_server *tls, wf_stream peer) {
+static wf_op converse(const wf_tls_server *tls, wf_stream peer) {
     return tls ? wf_call(secure_echo, .tls = *tls, .peer = peer) : wf_call(echo, .peer = peer);
 }
 
@@ -54,12 +54,13 @@ WF_TASK(accept_loop, {
 
         /* Another worker's loop may have stopped, and closed the listener, a moment earlier. */
         if (self->status == WF_OK ? self->winner == 0 : self->status == WF_CLOSED) break;
-        if (self->status == WF_OK) wf_give(wf_spawn_op(greet(self->tls, self->peer)), self->peer);
+        if (self->status == WF_OK)
+            wf_give(wf_spawn_op(converse(self->tls, self->peer)), self->peer);
     }
     wf_close(self->listener);
 
-    /* If the limit passes, this task fails, which cancels the connections that are left. */
-    WF_TRY(wf_within(DRAIN_LIMIT, wf_children()));
+    /* If the time passes, this task fails, which cancels the connections that are left. */
+    WF_TRY(wf_within(DRAIN_TIMEOUT, wf_children()));
 }
 WF_END;
 

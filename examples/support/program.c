@@ -1,5 +1,5 @@
 /* Reads an example's command line, and prints a server's ready line. */
-#include "program.h"
+#include "support/program.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -80,7 +80,7 @@ static void print_help(const example_program *program, const flag_list *list) {
     }
 }
 
-WF_PRINTF(2) static _Noreturn void refuse(const example_program *program, const char *format, ...) {
+_Noreturn void example_refuse(const example_program *program, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     fprintf(stderr, "%s: ", program->name);
@@ -93,16 +93,17 @@ WF_PRINTF(2) static _Noreturn void refuse(const example_program *program, const 
 static void read_flags(const example_program *program, const flag_list *list, int argc,
                        char **argv) {
     for (int code; (code = getopt_long(argc, argv, list->letters, list->options, NULL)) != -1;) {
-        if (code == ':') refuse(program, "%s needs a value", argv[optind - 1]);
+        if (code == ':') example_refuse(program, "%s needs a value", argv[optind - 1]);
 
         const example_flag *flag = find_flag(list, code);
         if (!flag && optopt > 0 && optopt < FIRST_LONG_CODE) {
-            refuse(program, "bad option -%c", optopt);
+            example_refuse(program, "bad option -%c", optopt);
         }
-        if (!flag) refuse(program, "bad option %s", argv[optind - 1]);
+        if (!flag) example_refuse(program, "bad option %s", argv[optind - 1]);
 
         const char *expected = flag->set(optarg, flag->target);
-        if (expected) refuse(program, "--%s takes %s, not \"%s\"", flag->name, expected, optarg);
+        if (expected)
+            example_refuse(program, "--%s takes %s, not \"%s\"", flag->name, expected, optarg);
     }
 }
 
@@ -134,10 +135,10 @@ void example_parse(example_program *program, int argc, char **argv) {
     }
 
     if (program->operand_name) {
-        if (optind == argc) refuse(program, "%s is missing", program->operand_name);
+        if (optind == argc) example_refuse(program, "%s is missing", program->operand_name);
         program->operand = argv[optind++];
     }
-    if (optind < argc) refuse(program, "unexpected argument \"%s\"", argv[optind]);
+    if (optind < argc) example_refuse(program, "unexpected argument \"%s\"", argv[optind]);
 }
 
 void example_announce_address(const char *scheme, const wf_address *address) {

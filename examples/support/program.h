@@ -40,6 +40,9 @@ typedef struct example_program {
 /* Reads the command line. After --help it exits with 0; after a mistake, with one line and 2. */
 void example_parse(example_program *program, int argc, char **argv);
 
+/* Exits as example_parse() does after a mistake, for one that only the program can see. */
+_Noreturn void example_refuse(const example_program *program, const char *format, ...) WF_PRINTF(2);
+
 /* Prints and flushes the ready line, "listening on SCHEME://HOST:PORT". */
 void example_announce_address(const char *scheme, const wf_address *address);
 wf_status example_announce(const char *scheme, wf_listener listener);

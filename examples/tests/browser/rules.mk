@@ -3,4 +3,4 @@
 
 .PHONY: test-browser
 test-browser: needs-pytest $(BUILD)/bin/chat $(BUILD)/bin/httpbin
-	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest examples/tests/browser $(ARGS)
+	$(PYTEST) examples/tests/browser $(ARGS)

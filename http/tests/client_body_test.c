@@ -254,6 +254,27 @@ WF_TASK(an_upload_that_moves_outlasts_the_deadline, {
 WF_END;
 SIMULATED_TEST(an_upload_that_moves_outlasts_the_deadline)
 
+WF_TASK(get_for_the_caller, { stage *on; }) {
+    WF_TRY(wf_http_get(self->on->client, self->on->url, &self->on->response));
+    wf_give_back(wf_response_resource(self->on->response));
+}
+WF_END;
+
+WF_TASK(a_response_that_is_given_back_outlasts_the_task_that_awaited_it, { stage on; }) {
+    WF_TRY(stage_open(&self->on));
+    self->on.call = wf_start(wf_call(get_for_the_caller, .on = &self->on));
+    STAGE_ACCEPT(&self->on);
+    STAGE_ANSWER(&self->on, OK_REPLY);
+    WF_TRY(self->on.call);
+
+    size_t resources = wf_statistics().live.resources;
+    EXPECT_TEXT(wf_text(self->on.response), "ok");
+    wf_response_close(self->on.response);
+    EXPECT(wf_statistics().live.resources < resources);
+}
+WF_END;
+SIMULATED_TEST(a_response_that_is_given_back_outlasts_the_task_that_awaited_it)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_method_and_the_status_decide_whether_there_is_a_body),
@@ -268,6 +289,7 @@ int main(void) {
         cmocka_unit_test(
             test_a_streamed_body_may_be_slow_and_so_may_its_reader_but_it_must_not_stall),
         cmocka_unit_test(test_an_upload_that_moves_outlasts_the_deadline),
+        cmocka_unit_test(test_a_response_that_is_given_back_outlasts_the_task_that_awaited_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

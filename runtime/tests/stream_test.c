@@ -439,6 +439,27 @@ WF_TASK(a_loan_outlasts_what_other_tasks_do, {
 }
 WF_END;
 
+WF_TASK(release_loan, { wf_stream stream; }) {
+    wf_read_release(self->stream);
+}
+WF_END;
+
+WF_TASK(a_release_ends_only_its_own_tasks_loan, {
+    ends ends;
+    wf_bytes line;
+}) {
+    OPEN_ENDS();
+    WF_TRY(wf_write(NEAR, wf_string("one\ntwo\n")));
+    WF_TRY(wf_read_line(FAR, 10, &self->line));
+    wf_read_release(FAR);
+    wf_read_release(FAR);
+
+    WF_TRY(wf_read_line(FAR, 10, &self->line));
+    WF_TRY(wf_call(release_loan, FAR));
+    EXPECT_BYTES(self->line, "two");
+}
+WF_END;
+
 /* ---- The end of the owner ---- */
 
 WF_TASK(write_then_end, {
@@ -578,6 +599,7 @@ static void test_any_allocation_may_fail_and_nothing_leaks(void **state) {
     X(closing_wakes_the_waiters_and_leaves_a_stale_handle)     \
     X(detaching_wakes_the_waiters_and_frees_their_leases)      \
     X(a_loan_outlasts_what_other_tasks_do)                     \
+    X(a_release_ends_only_its_own_tasks_loan)                  \
     X(success_flushes_the_stream)                              \
     X(failure_resets_the_peer)                                 \
     X(a_failed_flush_fails_the_owner)                          \

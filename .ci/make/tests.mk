@@ -8,6 +8,8 @@
 CMOCKA_CFLAGS := $(call module_flags,--cflags,cmocka)
 CMOCKA_LIBS := $(call module_flags,--libs,cmocka)
 
+PYTEST = WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest
+
 .PHONY: needs-tests
 needs-tests:
 	$(call require_modules,cmocka)
@@ -47,7 +49,7 @@ $(C_TESTS:$(BUILD)/%=%): %: $(BUILD)/%
 	$<
 
 $(PYTHON_TESTS): all $(TEST_PROGRAMS)
-	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest $@ $(ARGS)
+	$(PYTEST) $@ $(ARGS)
 
 # ONLY=WORD keeps the tests whose paths contain one of the words.
 chosen = $(if $(ONLY),$(sort $(foreach path,$1,$(foreach word,$(ONLY), \

@@ -85,8 +85,9 @@ def headline(*reports: str) -> str:
     panels = []
     for name, metric, title, unit in HEADLINE_PANELS:
         medians = rows[name]["medians"]
-        values = {each: medians[each][metric.name] for each in HEADLINE_SERVERS if each in medians}
-        ranked = dict(sorted(values.items(), key=lambda figure: figure[1]))
+        servers = [each for each in HEADLINE_SERVERS if each in medians]
+        figures = sorted((medians[each][metric.name], each) for each in servers)
+        ranked = {server: value for value, server in figures}
         panels.append(panel(title, unit, ranked, PANEL_WIDTH))
     panels.append(
         [text(8, 56 + LINE_HEIGHT * index, line) for index, line in enumerate(HEADLINE_NOTES)]

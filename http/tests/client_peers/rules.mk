@@ -2,4 +2,4 @@
 
 .PHONY: test-client-peers
 test-client-peers: needs-pytest $(BUILD)/bin/fetch $(BUILD)/bin/proxy
-	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest http/tests/client_peers $(ARGS)
+	$(PYTEST) http/tests/client_peers $(ARGS)

@@ -3,7 +3,7 @@
 
 .PHONY: fleet test-promtool
 fleet: needs-pytest $(BUILD)/bin/httpbin
-	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -s loadtests/tests/fleet/test_fleet.py $(ARGS)
+	$(PYTEST) -q -s loadtests/tests/fleet/test_fleet.py $(ARGS)
 
 test-promtool: needs-pytest $(BUILD)/bin/httpbin
-	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest -q loadtests/tests/fleet/test_promtool.py $(ARGS)
+	$(PYTEST) -q loadtests/tests/fleet/test_promtool.py $(ARGS)

@@ -4,7 +4,7 @@ POSTGRES_CLIENT := $(BUILD)/runtime/tests/postgres/client
 
 .PHONY: test-postgres needs-postgres
 test-postgres: needs-pytest $(POSTGRES_CLIENT)
-	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest runtime/tests/postgres $(ARGS)
+	$(PYTEST) runtime/tests/postgres $(ARGS)
 
 needs-postgres:
 	$(call require_modules,libpq)

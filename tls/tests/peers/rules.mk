@@ -2,7 +2,7 @@
 
 .PHONY: test-node test-testssl test-openssl
 test-node test-testssl: test-%: needs-pytest $(BUILD)/bin/hello $(BUILD)/tls/tests/programs/tls-client
-	WEFT_BUILD=$(BUILD) $(PYTHON) -m pytest tls/tests/peers/test_$*.py $(ARGS)
+	$(PYTEST) tls/tests/peers/test_$*.py $(ARGS)
 
 NEWEST_OPENSSL := $(abspath $(BUILD))/newest-openssl
 OPENSSL_DIR ?= $(NEWEST_OPENSSL)

@@ -1,7 +1,10 @@
 /* Buffers, and each thread's cache of them.
  *
  * A buffer is one allocation: the header, then the storage. The cache is a stack for each of a few
- * sizes, so the buffer that is used next is the one most likely to be in the processor's cache. */
+ * sizes, so the buffer that is used next is the one most likely to be in the processor's cache.
+ *
+ * The latest few of any larger size are kept too. malloc() gives their pages back to the system,
+ * and faulting those in again costs more than the copy that fills them. */
 #include <stdlib.h>
 
 #include <weft/memory.h>
@@ -15,13 +18,24 @@ static const struct {
 } sizes[] = {{512, 256}, {4096, 256}, {WF_BUFFER_RECEIVE_CAPACITY, 256}, {65536, 16}};
 
 enum {
-    SIZE_COUNT = WF_COUNT_OF(sizes)
+    SIZE_COUNT = WF_COUNT_OF(sizes),
+
+    MOST_LARGE_KEPT = 32,
+    MOST_LARGE_BYTES = 8 * 1024 * 1024
 };
 
 static _Thread_local struct shelf {
     wf_buffer *top;
     size_t count;
 } shelves[SIZE_COUNT];
+
+static _Thread_local struct {
+    size_t count, bytes;
+    struct large_place {
+        wf_buffer *buffer;
+        size_t capacity;
+    } places[MOST_LARGE_KEPT]; /* the oldest first */
+} large;
 
 /* The smallest size that holds `capacity`, or SIZE_COUNT. */
 static size_t size_index(size_t capacity) {
@@ -36,6 +50,43 @@ static wf_buffer *make_empty(wf_buffer *buffer, size_t capacity) {
     *buffer = (wf_buffer){.data = storage, .end = storage + capacity};
     return buffer;
 }
+
+/* ---- Large buffers ---- */
+
+static wf_buffer *take_large_at(size_t index) {
+    struct large_place place = large.places[index];
+    large.count--;
+    large.bytes -= place.capacity;
+    memmove(&large.places[index], &large.places[index + 1], (large.count - index) * sizeof place);
+
+    WF_UNPOISON(place.buffer, sizeof(wf_buffer) + place.capacity);
+    return make_empty(place.buffer, place.capacity);
+}
+
+/* The latest that is large enough, and wastes no more than half of itself; or NULL. */
+static wf_buffer *take_large(size_t capacity) {
+    for (size_t index = large.count; index-- > 0;) {
+        size_t kept = large.places[index].capacity;
+        if (kept >= capacity && kept / 2 <= capacity) return take_large_at(index);
+    }
+    return NULL;
+}
+
+static __attribute__((noinline)) void keep_large(wf_buffer *buffer, size_t capacity) {
+    if (capacity > MOST_LARGE_BYTES) {
+        free(buffer);
+        return;
+    }
+
+    while (large.count == MOST_LARGE_KEPT || large.bytes + capacity > MOST_LARGE_BYTES)
+        free(take_large_at(0));
+
+    large.places[large.count++] = (struct large_place){buffer, capacity};
+    large.bytes += capacity;
+    WF_POISON(buffer, sizeof *buffer + capacity);
+}
+
+/* ---- Any buffer ---- */
 
 static wf_buffer *take(size_t index) {
     struct shelf *shelf = &shelves[index];
@@ -55,12 +106,10 @@ wf_buffer *wf_buffer_cache_take(size_t capacity) {
 
 wf_buffer *wf_buffer_make(size_t capacity) {
     size_t index = size_index(capacity);
-    if (index < SIZE_COUNT) {
-        wf_buffer *kept = take(index);
-        if (kept) return kept;
+    wf_buffer *kept = index < SIZE_COUNT ? take(index) : take_large(capacity);
+    if (kept) return kept;
 
-        capacity = sizes[index].capacity;
-    }
+    if (index < SIZE_COUNT) capacity = sizes[index].capacity;
     if (capacity > PTRDIFF_MAX - sizeof(wf_buffer)) return NULL;
 
     wf_buffer *buffer = wf_alloc_shared(sizeof *buffer + capacity);
@@ -72,7 +121,11 @@ void wf_buffer_free(wf_buffer *buffer) {
 
     size_t capacity = (size_t)(buffer->end - (char *)(buffer + 1));
     size_t index = size_index(capacity);
-    if (index == SIZE_COUNT || shelves[index].count == sizes[index].most_kept) {
+    if (index == SIZE_COUNT) {
+        keep_large(buffer, capacity);
+        return;
+    }
+    if (shelves[index].count == sizes[index].most_kept) {
         free(buffer);
         return;
     }
@@ -90,4 +143,6 @@ void wf_buffer_cache_clear(void) {
         while (shelves[index].top)
             free(take(index));
     }
+    while (large.count > 0)
+        free(take_large_at(0));
 }

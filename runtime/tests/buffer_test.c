@@ -61,6 +61,30 @@ static void the_cache_is_capped(void **state) {
         wf_buffer_free(buffers[--kept]);
 }
 
+static void a_large_buffer_is_used_again_for_a_size_that_suits_it(void **state) {
+    (void)state;
+    wf_buffer *large = wf_buffer_make(1000000);
+    wf_buffer_free(large);
+
+    wf_buffer *larger = wf_buffer_make(1000001), *far_smaller = wf_buffer_make(100000);
+    assert_ptr_not_equal(larger, large);
+    assert_ptr_not_equal(far_smaller, large);
+    assert_ptr_equal(wf_buffer_make(900000), large);
+    wf_buffer_free(large);
+    wf_buffer_free(larger);
+    wf_buffer_free(far_smaller);
+}
+
+static void new_large_buffers_push_out_old_ones(void **state) {
+    (void)state;
+    wf_buffer_free(wf_buffer_make(1000000));
+    wf_buffer_free(wf_buffer_make(8000000));
+
+    wf_buffer *exact = wf_buffer_make(900000);
+    assert_int_equal(exact->end - exact->data, 900000);
+    wf_buffer_free(exact);
+}
+
 static void *free_elsewhere(void *buffer) {
     wf_buffer_free(buffer);
     wf_buffer_cache_clear();
@@ -81,6 +105,9 @@ int main(void) {
         cmocka_unit_test_teardown(an_impossible_size_gives_nothing, clear_cache),
         cmocka_unit_test_teardown(the_buffer_freed_last_is_used_first, clear_cache),
         cmocka_unit_test_teardown(the_cache_is_capped, clear_cache),
+        cmocka_unit_test_teardown(a_large_buffer_is_used_again_for_a_size_that_suits_it,
+                                  clear_cache),
+        cmocka_unit_test_teardown(new_large_buffers_push_out_old_ones, clear_cache),
         cmocka_unit_test_teardown(each_thread_has_its_own_cache, clear_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

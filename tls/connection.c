@@ -12,6 +12,11 @@
 
 enum {
     RECORD_BYTES = SSL3_RT_MAX_PLAIN_LENGTH,
+
+    /* How much is encrypted once the lower stream has room. The kernel takes a tenth less time over
+     * sends of this size than over those of a quarter of it. */
+    BURST_BYTES = 256 * 1024,
+
     MOST_EXCESS_BYTES = 64 * 1024,
     MOST_LINGER_BYTES = 256 * 1024
 };
@@ -109,12 +114,14 @@ static void fill(void *state) {
 static void drain(void *state) {
     wf_tls_connection *connection = state;
     connection->last_write = wf_recent();
-    wf_tls_clear_errors();
+    if (!wf_stream_has_room(connection->lower)) return;
 
+    wf_tls_clear_errors();
     const wf_buffer *output;
-    while (wf_stream_has_room(connection->lower) && (output = wf_transport_output(connection))) {
+    for (size_t total = 0; total < BURST_BYTES && (output = wf_transport_output(connection));) {
         int size = output->size < RECORD_BYTES ? (int)output->size : RECORD_BYTES;
         int result = SSL_write(connection->ssl, output->data, size);
+        connection->excess_bytes = 0; /* none of this is the peer's doing */
 
         if (result <= 0 || connection->lacks_memory) {
             /* A write waits only for the rest of a handshake message that a read came upon. */
@@ -124,6 +131,7 @@ static void drain(void *state) {
             return;
         }
         wf_transport_sent(connection, (size_t)result);
+        total += (size_t)result;
     }
 }
 

@@ -7,22 +7,26 @@
 #include "message/condition.h"
 
 enum {
-    STREAM_HIGH_WATER_BYTES = 64 * 1024
+    STREAM_HIGH_WATER_BYTES = 64 * 1024,
+
+    /* How much is queued once the connection has room, since larger sends are cheaper. */
+    BURST_BYTES = 256 * 1024
 };
 
 /* ---- Bytes ---- */
 
 static wf_status put(void *context, wf_bytes data) {
-    wf_stream connection = ((wf_h2_pump *)context)->connection;
-    wf_status status = wf_stream_put(connection, data);
-    return status == WF_OK && !wf_stream_has_room(connection) ? WF_WOULD_BLOCK : status;
+    wf_h2_pump *pump = context;
+    wf_status status = wf_stream_put(pump->connection, data);
+    pump->burst_size += data.size;
+    return status == WF_OK && pump->burst_size >= BURST_BYTES ? WF_WOULD_BLOCK : status;
 }
 
 wf_status wf_h2_pump_open(wf_h2_pump *pump, wf_stream connection, bool is_server,
                           wf_h2_limits limits) {
     pump->connection = connection;
     pump->peer_has_finished = false;
-    pump->bytes_received = 0;
+    pump->bytes_received = pump->burst_size = 0;
     return wf_h2_open(&pump->session, is_server, limits, put, pump);
 }
 
@@ -57,6 +61,7 @@ void wf_h2_pump_in(wf_h2_pump *pump) {
 }
 
 void wf_h2_pump_out(wf_h2_pump *pump) {
+    pump->burst_size = 0;
     if (wf_stream_has_room(pump->connection)) wf_h2_send(&pump->session);
     pump->session.stirred = false;
 }

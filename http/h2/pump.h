@@ -11,6 +11,7 @@ typedef struct wf_h2_pump {
     wf_h2_session session;
     wf_stream connection;
     uint64_t bytes_received;
+    size_t burst_size; /* queued by the latest wf_h2_pump_out() */
     bool peer_has_finished;
 } wf_h2_pump;
 
@@ -24,7 +25,7 @@ wf_status wf_h2_pump_close(wf_h2_pump *pump);
 /* Gives the session one run of the connection's input, if there is any. */
 void wf_h2_pump_in(wf_h2_pump *pump);
 
-/* Queues frames on the connection while it has room. They leave together when the batch ends. */
+/* Queues frames on the connection if it has room. They leave together when the batch ends. */
 void wf_h2_pump_out(wf_h2_pump *pump);
 
 /* Ready when either of those has work, or the session has been stirred since the second. */

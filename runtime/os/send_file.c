@@ -3,11 +3,9 @@
  * What is cached goes straight from the kernel's cache to a plain socket. Everything else is read
  * in pieces and written like any other bytes: a cold file, another transport, and also the piece
  * that finds the socket full. Flushing that piece is the wait for room, so the stream's own stall
- * limit and errors apply, and no driver needs to know about files. */
-#include <stdlib.h>
-
-#include <weft/memory.h>
-
+ * limit and errors apply, and no driver needs to know about files.
+ *
+ * A piece is read only once the one before it has gone, so a slow peer holds one and no more. */
 #include "io/socket.h"
 #include "os/open_file.h"
 
@@ -16,7 +14,7 @@ enum {
     LEAST_DIRECT_BYTES = 32 * 1024,
     MOST_DIRECT_BYTES = 1024 * 1024,
 
-    PIECE_BYTES = 64 * 1024,
+    PIECE_BYTES = 256 * 1024,
     WAITING_PIECE_BYTES = 4096
 };
 
@@ -24,9 +22,9 @@ typedef struct sending {
     wf_stream stream;
     wf_file file;
     uint64_t offset, left;
-    bool is_socket_full;
+    bool is_socket_full, has_written;
 
-    char *piece; /* until the stream has it */
+    wf_buffer *piece; /* until the stream has it */
     size_t piece_size, count;
 } sending;
 
@@ -58,10 +56,15 @@ static bool send_directly(sending *self) {
 static wf_op read_piece(sending *self) {
     self->piece_size = at_most(self, self->is_socket_full ? WAITING_PIECE_BYTES : PIECE_BYTES);
     self->is_socket_full = false;
-    self->piece = wf_alloc_shared(self->piece_size);
+    self->piece = wf_buffer_make(self->piece_size);
     if (!self->piece) return wf_always(WF_NO_MEMORY);
 
-    return wf_file_read(self->file, self->offset, self->piece, self->piece_size, &self->count);
+    return wf_file_read(self->file, self->offset, self->piece->data, self->piece_size,
+                        &self->count);
+}
+
+static void release_piece(void *piece) {
+    wf_buffer_free(piece);
 }
 
 static wf_op write_piece(sending *self) {
@@ -69,14 +72,16 @@ static wf_op write_piece(sending *self) {
         return wf_always(wf_fail(WF_TRUNCATED, "send a file: it ended %llu bytes too early",
                                  (unsigned long long)(self->left - self->count)));
 
-    char *piece = self->piece;
+    wf_buffer *piece = self->piece;
     self->piece = NULL;
+    self->has_written = true;
     advance(self, self->count);
-    return wf_write_borrowed(self->stream, (wf_bytes){piece, self->count}, free, piece);
+    return wf_write_borrowed(self->stream, (wf_bytes){piece->data, self->count}, release_piece,
+                             piece);
 }
 
 static void free_piece(void *self) {
-    free(((sending *)self)->piece);
+    wf_buffer_free(((sending *)self)->piece);
 }
 
 WF_TASK(send_file, { sending sending; }) {
@@ -91,6 +96,8 @@ WF_TASK(send_file, { sending sending; }) {
                 if (self->sending.left > 0) WF_TRY(wf_pause());
                 continue;
             }
+        } else if (self->sending.has_written) {
+            WF_TRY(wf_flush(self->sending.stream));
         }
 
         WF_TRY(read_piece(&self->sending));

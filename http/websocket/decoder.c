@@ -242,7 +242,7 @@ static wf_status end_message(wf_frame_decoder *decoder, wf_decoded *decoded) {
         if (status != WF_OK) return status;
         if (!wf_inflater_is_between_blocks(decoder->inflater)) return refuse_compressed(decoder);
     }
-    if (decoder->utf8.missing > 0) return refuse_text(decoder);
+    if (!wf_utf8_is_between_characters(&decoder->utf8)) return refuse_text(decoder);
 
     int opcode = decoder->message_type & WF_FRAME_OPCODE;
     decoder->message_type = 0;

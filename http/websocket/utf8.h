@@ -6,15 +6,18 @@
 
 /* The zero value stands between characters. */
 typedef struct wf_utf8_state {
-    uint8_t missing;     /* bytes of the current character */
-    uint8_t least, most; /* what the next of them may be */
+    uint8_t last[3]; /* the latest bytes that matter, the oldest first */
 } wf_utf8_state;
 
 bool wf_utf8_continues(wf_utf8_state *state, wf_bytes piece);
 
+static inline bool wf_utf8_is_between_characters(const wf_utf8_state *state) {
+    return state->last[0] < 0xf0 && state->last[1] < 0xe0 && state->last[2] < 0xc0;
+}
+
 static inline bool wf_utf8_is_valid(wf_bytes text) {
     wf_utf8_state state = {0};
-    return wf_utf8_continues(&state, text) && state.missing == 0;
+    return wf_utf8_continues(&state, text) && wf_utf8_is_between_characters(&state);
 }
 
 #endif

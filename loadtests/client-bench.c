@@ -63,6 +63,7 @@ WF_TASK(generate, {
     wf_client_options options;
 }) {
     self->options.versions = self->load->is_http2 ? WF_CLIENT_NEGOTIATES : WF_CLIENT_HTTP1_ONLY;
+    self->options.max_origins = self->load->url_count;
     WF_TRY(wf_tls_client_open(&(wf_tls_client_options){.roots.file = self->load->roots},
                               &self->options.tls));
     WF_TRY(wf_client_open(&self->options, &self->load->client));

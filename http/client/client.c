@@ -23,6 +23,7 @@ static wf_client_options with_defaults(wf_client_options options) {
     if (!options.stall_timeout) options.stall_timeout = WF_SECONDS(30);
     if (!options.idle_timeout) options.idle_timeout = WF_SECONDS(30);
     if (!options.max_connections) options.max_connections = 256;
+    if (!options.max_origins) options.max_origins = 100;
     if (!options.max_body_size) options.max_body_size = (size_t)16 * 1024 * 1024;
     if (!options.max_head_size) options.max_head_size = (size_t)64 * 1024;
     if (!options.max_fields) options.max_fields = 256;
@@ -70,7 +71,8 @@ static wf_client_branch *open_branch(wf_link *list, const client_state *client) 
 
     *branch =
         (wf_client_branch){.client = client->handle, .options = client->options, .references = 1};
-    wf_list_init(&branch->origins);
+    wf_list_init(&branch->used_origins);
+    wf_list_init(&branch->unused_origins);
     wf_list_append(list, &branch->link);
 
     wf_resource ownership;

@@ -5,6 +5,7 @@
 #include <weft/http_client.h>
 #include <weft/list.h>
 #include <weft/semaphore.h>
+#include <weft/table.h>
 
 #include "client/base_url.h"
 
@@ -14,8 +15,10 @@ typedef struct wf_client_branch {
     wf_client_options options; /* with the defaults filled in */
     size_t references;
 
-    wf_link origins; /* the most recently used last */
-    size_t origin_count;
+    /* Each origin is in the table, and in one of the lists. The most recently used is last. */
+    wf_table origins;
+    wf_link used_origins, unused_origins;
+
     wf_base_urls bases;
 
     /* The system's roots, which one task loads while the others wait. */

@@ -33,7 +33,7 @@ WF_TASK(connect_securely, {
     wf_stream socket;
 }) {
     WF_TRY(wf_connect_host(self->origin->host, self->origin->port, NULL, &self->socket));
-    WF_TRY(wf_tls_connect(tls_of(self->origin->branch), self->socket, self->origin->host_text,
+    WF_TRY(wf_tls_connect(tls_of(self->origin->branch), self->socket, self->origin->host.data,
                           &(wf_tls_options){.alpn = self->alpn, .timeout = WF_FOREVER},
                           self->connection));
     wf_give_back(*self->connection);

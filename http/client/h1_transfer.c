@@ -30,6 +30,15 @@ static wf_status send_body(wf_transfer *transfer, wf_bytes data, bool last, wf_f
     return status;
 }
 
+static wf_status lend_body(wf_transfer *transfer, wf_bytes data, bool last, void (*release)(void *),
+                           void *context) {
+    h1_engine *engine = transfer->engine;
+    wf_status status = wf_stream_put_borrowed(engine->connection, data, release, context);
+
+    engine->sent_all = last && status == WF_OK;
+    return status;
+}
+
 static char *write_framing(char *out, const wf_request_head *request) {
     if (request->upgrade) {
         out = wf_h1_write(out, WF_LITERAL("Connection: Upgrade\r\nUpgrade: "));
@@ -180,6 +189,7 @@ static void release(wf_transfer *transfer) {
 static const wf_transfer_kind h1_kind = {
     .send_head = send_head,
     .send_body = send_body,
+    .lend_body = lend_body,
     .sendable = sendable,
     .receive_head = receive_head,
     .receive = receive,

@@ -169,7 +169,7 @@ wf_status wf_h2_connection_start(wf_origin *origin, wf_loan place, wf_stream str
     }
 
     /* The client may have been closed while this was connecting. */
-    if (wf_link_is_listed(&origin->link)) {
+    if (wf_origin_is_open(origin)) {
         connection->origin = origin;
         wf_list_append(&origin->shared, &connection->shared.link);
     }

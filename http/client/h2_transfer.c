@@ -39,6 +39,13 @@ static wf_status send_body(wf_transfer *transfer, wf_bytes data, bool last, wf_f
     return last ? wf_h2_finish(stream, data, trailers) : wf_h2_write(stream, data);
 }
 
+static wf_status lend_body(wf_transfer *transfer, wf_bytes data, bool last, void (*release)(void *),
+                           void *context) {
+    wf_h2_stream *stream = ((h2_transfer *)transfer->engine)->stream;
+    wf_status status = wf_h2_write_borrowed(stream, data, release, context);
+    return status == WF_OK && last ? wf_h2_finish(stream, (wf_bytes){0}, (wf_fields){0}) : status;
+}
+
 static wf_op sendable(wf_transfer *transfer) {
     return wf_h2_await_room(&((h2_transfer *)transfer->engine)->stream);
 }
@@ -105,6 +112,7 @@ static void release(wf_transfer *transfer) {
 static const wf_transfer_kind h2_transfer_kind = {
     .send_head = send_head,
     .send_body = send_body,
+    .lend_body = lend_body,
     .sendable = sendable,
     .receive_head = receive_head,
     .receive = receive,

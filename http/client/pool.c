@@ -9,22 +9,21 @@
 #include "message/condition.h"
 #include "message/syntax.h"
 
-/* So that a client that visits many servers does not keep connections to them all. */
-enum {
-    MAX_UNUSED_ORIGINS = 100
-};
-
 /* ---- Origins ---- */
 
-static void free_if_done(wf_origin *origin) {
-    if (origin->users > 0 || wf_link_is_listed(&origin->link)) return;
+static size_t size_of_origin(wf_bytes name, wf_bytes host) {
+    return sizeof(wf_origin) + host.size + 1 + name.size;
+}
 
-    wf_free(origin, sizeof *origin + origin->host.size + 1);
+static void free_if_done(wf_origin *origin) {
+    if (origin->users > 0 || wf_origin_is_open(origin)) return;
+
+    wf_free(origin, size_of_origin(origin->entry.key, origin->host));
 }
 
 static void close_origin(wf_origin *origin) {
     wf_list_remove(&origin->link);
-    origin->branch->origin_count--;
+    wf_table_remove(&origin->branch->origins, &origin->entry);
     wf_close(origin->exclusive);
 
     for (wf_link *link; (link = wf_list_pop(&origin->shared));) {
@@ -34,18 +33,16 @@ static void close_origin(wf_origin *origin) {
     free_if_done(origin);
 }
 
-void wf_origins_close(wf_client_branch *branch) {
-    WF_LIST_EACH (link, &branch->origins)
-        close_origin(WF_CONTAINER_OF(link, wf_origin, link));
+/* The oldest first, until the branch has no more than `count` in all. */
+static void close_origins(wf_client_branch *branch, wf_link *list, size_t count) {
+    while (branch->origins.count > count && !wf_list_is_empty(list))
+        close_origin(WF_CONTAINER_OF(list->next, wf_origin, link));
 }
 
-static void close_oldest_unused(wf_client_branch *branch) {
-    WF_LIST_EACH (link, &branch->origins) {
-        if (branch->origin_count <= MAX_UNUSED_ORIGINS) return;
-
-        wf_origin *origin = WF_CONTAINER_OF(link, wf_origin, link);
-        if (origin->users == 0) close_origin(origin);
-    }
+void wf_origins_close(wf_client_branch *branch) {
+    close_origins(branch, &branch->unused_origins, 0);
+    close_origins(branch, &branch->used_origins, 0);
+    wf_table_clear(&branch->origins);
 }
 
 /* Whatever comes over an idle connection, be it the end or a 408, says that it is over. */
@@ -62,7 +59,8 @@ static wf_origin *open_origin(wf_client_branch *branch, const wf_url *url) {
                                      .is_usable = is_silent};
     if (wf_pool_open(&options, &pool) != WF_OK) return NULL;
 
-    wf_origin *origin = wf_alloc(sizeof *origin + url->host.size + 1);
+    wf_bytes name = wf_url_origin(url);
+    wf_origin *origin = wf_alloc(size_of_origin(name, url->host));
     if (!origin) {
         wf_close(pool);
         return NULL;
@@ -72,45 +70,39 @@ static wf_origin *open_origin(wf_client_branch *branch, const wf_url *url) {
                           .exclusive = {wf_resource_detach(pool.handle)},
                           .secure = url->secure,
                           .port = url->port,
-                          .host = {origin->host_text, url->host.size}};
+                          .host = {origin->text, url->host.size}};
     wf_list_init(&origin->shared);
     wf_list_init(&origin->waiters);
-    memcpy(origin->host_text, url->host.data, url->host.size);
-    origin->host_text[url->host.size] = '\0';
+    memcpy(origin->text, url->host.data, url->host.size);
+    origin->text[url->host.size] = '\0';
 
-    branch->origin_count++;
-    close_oldest_unused(branch);
+    name.data = memcpy(origin->text + url->host.size + 1, name.data, name.size);
+    wf_table_insert(&branch->origins, &origin->entry, name);
+    close_origins(branch, &branch->unused_origins, branch->options.max_origins);
     return origin;
 }
 
-static wf_origin *find_origin(const wf_client_branch *branch, const wf_url *url) {
-    for (wf_link *link = branch->origins.previous; link != &branch->origins;
-         link = link->previous) {
-        wf_origin *origin = WF_CONTAINER_OF(link, wf_origin, link);
-        if (origin->port == url->port && origin->secure == url->secure &&
-            wf_same_bytes(origin->host, url->host)) {
-            return origin;
-        }
-    }
-    return NULL;
+static void move_to_end(wf_origin *origin, wf_link *list) {
+    wf_list_remove(&origin->link);
+    wf_list_append(list, &origin->link);
 }
 
 wf_status wf_origin_acquire(wf_client_branch *branch, const wf_url *url, wf_origin **result) {
     if (!wf_client_branch_is_open(branch)) return wf_fail(WF_CLOSED, "the client is closed");
 
-    wf_origin *origin = find_origin(branch, url);
-    if (!origin) origin = open_origin(branch, url);
+    wf_table_entry *entry = wf_table_find(&branch->origins, wf_url_origin(url));
+    wf_origin *origin = entry ? WF_CONTAINER_OF(entry, wf_origin, entry) : open_origin(branch, url);
     if (!origin) return wf_fail(WF_NO_MEMORY, "out of memory");
 
-    wf_list_remove(&origin->link);
-    wf_list_append(&branch->origins, &origin->link);
-    origin->users++;
+    if (origin->users++ == 0) move_to_end(origin, &branch->used_origins);
     *result = origin;
     return WF_OK;
 }
 
 void wf_origin_release(wf_origin *origin) {
-    origin->users--;
+    if (--origin->users == 0 && wf_origin_is_open(origin)) {
+        move_to_end(origin, &origin->branch->unused_origins);
+    }
     free_if_done(origin);
 }
 

@@ -9,7 +9,10 @@
 #include "client/url.h"
 
 typedef struct wf_origin {
-    wf_link link; /* among its branch's, until it is closed */
+    /* Both are in its branch until it is closed. */
+    wf_table_entry entry;
+    wf_link link;
+
     wf_client_branch *branch;
     size_t users;
 
@@ -29,9 +32,13 @@ typedef struct wf_origin {
 
     bool secure;
     uint16_t port;
-    wf_bytes host;
-    char host_text[]; /* with a zero after it */
+    wf_bytes host; /* with a zero after it */
+    char text[];   /* the host, and then the entry's key */
 } wf_origin;
+
+static inline bool wf_origin_is_open(const wf_origin *origin) {
+    return wf_link_is_listed(&origin->link);
+}
 
 /* Gives a reference to the origin of `url`. Hold one to the branch for as long. */
 wf_status wf_origin_acquire(wf_client_branch *branch, const wf_url *url, wf_origin **origin);

@@ -36,15 +36,22 @@ wf_status wf_response_failure(const wf_response *response) {
     return response->failure == WF_OK ? WF_OK : wf_fail(response->failure, "%s", response->cause);
 }
 
+void wf_response_let_go(void *pointer) {
+    wf_response *response = pointer;
+    if (--response->holders > 0) return;
+
+    wf_arena_release(&response->arena);
+    wf_free(response, sizeof *response);
+}
+
 static void destroy(void *pointer) {
     wf_response *response = pointer;
     wf_response_leave_transfer(response);
 
     if (response->download.transport) wf_abort(response->download.stream);
     if (response->download.gathered) wf_buffer_free(response->download.gathered);
-    wf_arena_release(&response->arena);
     wf_client_branch_release(response->branch);
-    wf_free(response, sizeof *response);
+    wf_response_let_go(response);
 }
 
 wf_status wf_response_make(wf_client client, wf_response **result) {
@@ -61,6 +68,7 @@ wf_status wf_response_make(wf_client client, wf_response **result) {
     memset(response, 0, offsetof(wf_response, arena));
     wf_arena_init(&response->arena, response->storage, sizeof response->storage);
     response->branch = branch;
+    response->holders = 1;
 
     status = wf_own(response, destroy, &response->resource);
     if (status == WF_OK) *result = response;

@@ -44,6 +44,7 @@ typedef struct wf_download {
 struct wf_response {
     wf_resource resource;
     wf_client_branch *branch;
+    size_t holders; /* the resource, and each piece of the arena that a connection has borrowed */
 
     wf_bytes method;
     wf_url url;
@@ -69,6 +70,9 @@ struct wf_response {
 
 /* Makes an empty response that the running task owns. */
 wf_status wf_response_make(wf_client client, wf_response **response);
+
+/* Frees the response's memory, if this was its last holder. */
+void wf_response_let_go(void *response);
 
 /* Stops the background tasks and ends the transfer, if there is one. */
 void wf_response_leave_transfer(wf_response *response);

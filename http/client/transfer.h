@@ -33,6 +33,11 @@ typedef struct wf_transfer_kind {
     wf_status (*send_head)(wf_transfer *transfer, wf_bytes data, bool last);
     wf_status (*send_body)(wf_transfer *transfer, wf_bytes data, bool last, wf_fields trailers);
 
+    /* send_body() by reference, for a body of known length. release(context) is called once,
+     * whatever happens, and that may be after the transfer's own release. */
+    wf_status (*lend_body)(wf_transfer *transfer, wf_bytes data, bool last, void (*release)(void *),
+                           void *context);
+
     /* Ready when there is room for more of the body. Fails once the server takes no more. */
     wf_op (*sendable)(wf_transfer *transfer);
 

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 enum {
-    PIECE_BYTES = 64 * 1024
+    /* A body up to this size is copied behind its head. A longer one is lent, piece by piece. */
+    SHORT_BODY_BYTES = 64 * 1024,
+    PIECE_BYTES = 256 * 1024
 };
 
 static wf_status check_trailers(wf_fields trailers) {
@@ -59,11 +61,15 @@ static wf_status send_piece(wf_response *response) {
     status = check_trailers(trailers);
     if (status != WF_OK) return status;
 
-    status = response->transfer.kind->send_body(&response->transfer, piece, last, trailers);
+    wf_transfer *transfer = &response->transfer;
     if (upload->stream.handle.node) {
+        status = transfer->kind->send_body(transfer, piece, last, trailers);
         wf_stream_consume(upload->stream, piece.size);
         upload->is_spent = true;
         upload->progress_at = wf_recent();
+    } else {
+        response->holders++;
+        status = transfer->kind->lend_body(transfer, piece, last, wf_response_let_go, response);
     }
 
     if (status != WF_OK) return note_refusal(status);
@@ -100,7 +106,7 @@ wf_status wf_upload_start(wf_response *response) {
     wf_transfer *transfer = &response->transfer;
     upload->sent = 0;
 
-    if (!upload->stream.handle.node && upload->bytes.size <= PIECE_BYTES) {
+    if (!upload->stream.handle.node && upload->bytes.size <= SHORT_BODY_BYTES) {
         return transfer->kind->send_head(transfer, upload->bytes, true);
     }
 

@@ -238,10 +238,6 @@ wf_status wf_url_parse(wf_bytes text, wf_arena *arena, wf_url *url) {
     return WF_OK;
 }
 
-static wf_bytes origin_of(const wf_url *url) {
-    return between(url->text, url->target.data);
-}
-
 static char *join(wf_arena *arena, wf_bytes first, wf_bytes second) {
     char *joined = wf_arena_grow(arena, first.data, first.size, first.size + second.size + 1);
     if (joined) *append(joined + first.size, second) = '\0';
@@ -259,7 +255,7 @@ static wf_bytes inherited_part(const wf_url *base, wf_bytes reference) {
 
     if (first_segment.size == 0) {
         bool has_authority = path.size > 1 && path.data[1] == '/';
-        return has_authority ? between(base->text, base->authority.data - 2) : origin_of(base);
+        return has_authority ? between(base->text, base->authority.data - 2) : wf_url_origin(base);
     }
 
     wf_bytes folder = wf_url_without_query(base);
@@ -286,7 +282,7 @@ wf_status wf_url_set_target(wf_url *url, wf_bytes target, wf_arena *arena) {
         return wf_fail(WF_INVALID, "a target begins with /, and has no space or control character");
     }
 
-    wf_bytes origin = origin_of(url);
+    wf_bytes origin = wf_url_origin(url);
     const char *text = join(arena, origin, target);
     if (!text) return out_of_memory();
 
@@ -298,7 +294,7 @@ wf_status wf_url_set_target(wf_url *url, wf_bytes target, wf_arena *arena) {
 }
 
 wf_bytes wf_url_without_query(const wf_url *url) {
-    return (wf_bytes){url->text, origin_of(url).size + before(url->target, '?').size};
+    return (wf_bytes){url->text, wf_url_origin(url).size + before(url->target, '?').size};
 }
 
 bool wf_url_same_origin(const wf_url *one, const wf_url *other) {

@@ -36,4 +36,9 @@ wf_bytes wf_url_without_query(const wf_url *url);
 
 bool wf_url_same_origin(const wf_url *one, const wf_url *other);
 
+/* The scheme and the authority, as in "https://example.com:8443". */
+static inline wf_bytes wf_url_origin(const wf_url *url) {
+    return (wf_bytes){url->text, (size_t)(url->target.data - url->text)};
+}
+
 #endif

@@ -193,6 +193,26 @@ WF_TASK(connections_to_the_least_recent_origins_are_closed, {
 WF_END;
 SIMULATED_TEST(connections_to_the_least_recent_origins_are_closed)
 
+WF_TASK(as_many_origins_are_kept_as_the_option_says, {
+    stage on;
+    int i;
+    char url[32];
+}) {
+    self->on.options.max_origins = 1000;
+    WF_TRY(stage_open(&self->on));
+    STAGE_WARM_UP(&self->on);
+
+    for (self->i = 1; self->i < 1000; self->i++) {
+        snprintf(self->url, sizeof self->url, "http://127.0.0.1:%d", self->i);
+        EXPECT_RESULT(WF_REFUSED, wf_http_get(self->on.client, self->url, &self->on.response));
+    }
+    stage_send(&self->on, (wf_client_request){0});
+    STAGE_ANSWER(&self->on, OK_REPLY);
+    WF_TRY(self->on.call);
+}
+WF_END;
+SIMULATED_TEST(as_many_origins_are_kept_as_the_option_says)
+
 /* ---- Against Weft's own server ---- */
 
 WF_TASK(echo, {
@@ -283,6 +303,7 @@ int main(void) {
         cmocka_unit_test(test_a_cancelled_call_gives_up_its_connection_and_its_place),
         cmocka_unit_test(test_closing_a_client_ends_its_idle_connections_but_no_response),
         cmocka_unit_test(test_connections_to_the_least_recent_origins_are_closed),
+        cmocka_unit_test(test_as_many_origins_are_kept_as_the_option_says),
         cmocka_unit_test(test_one_client_serves_every_worker),
         cmocka_unit_test(test_a_lack_of_memory_is_an_error_that_leaks_nothing),
     };

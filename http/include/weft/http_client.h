@@ -50,6 +50,9 @@ typedef struct wf_client_options {
     /* Connections from one worker to one origin: 256. Further calls wait, in order of arrival. */
     size_t max_connections;
 
+    /* The origins to which one worker keeps idle connections: the 100 that it used last. */
+    size_t max_origins;
+
     /* A body that is read whole, after decoding: 16 MiB. A streamed one has no limit. */
     size_t max_body_size;
 

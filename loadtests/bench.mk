@@ -12,7 +12,7 @@ peer.libuv := libuv
 peer.curl := libcurl
 peer.h2o := libh2o-evloop openssl
 BENCH_SUBJECTS := $(filter %-echo %/hello %/proxy %/serve %/task-bench,$(EXAMPLES) $(TASK_BENCH))
-BENCH_SUBJECTS += $(BUILD)/bin/net-bench $(BUILD)/bin/httpbin $(BUILD)/bin/chat
+BENCH_SUBJECTS += $(BUILD)/bin/io-bench $(BUILD)/bin/dns $(BUILD)/bin/httpbin $(BUILD)/bin/chat
 BENCH_SUBJECTS += $(BUILD)/bin/http-bench
 
 C_PEERS := $(patsubst loadtests/peers/%.c,$(BUILD)/peers/%,$(wildcard loadtests/peers/*.c))
@@ -36,7 +36,7 @@ bench: bench-packages $(if $(URL)$(filter list,$(ROWS)),,bench-programs)
 
 bench-programs: $(BENCH_PROGRAMS) $(HANDSHAKER) $(addprefix $(BUILD)/peers/,echo-load floor udp-floor)
 
-$(BUILD)/bin/net-bench: $(call objects,$(PROGRAM_TREE),loadtests/net-bench.c) \
+$(BUILD)/bin/io-bench: $(call objects,$(PROGRAM_TREE),$(wildcard loadtests/io-bench/*.c)) \
         $(call program_archives,net)
 	$(call say,LINK) $(LINK_PROGRAM) $^ $(net.link) -o $@
 

@@ -7,10 +7,6 @@
 
 /* ---- Opening ---- */
 
-static wf_status open_path(wf_file_job *job) {
-    return wf_os_open(job->subject, job->opened->mode, &job->opened->descriptor);
-}
-
 static wf_status give_file(wf_file_job *job) {
     wf_status status = wf_file_from(job->opened, job->output);
     if (status == WF_OK && job->second_output) *(wf_metadata *)job->second_output = job->metadata;
@@ -19,10 +15,6 @@ static wf_status give_file(wf_file_job *job) {
 
 static wf_status give_stream(wf_file_job *job) {
     return wf_stream_from_file(job->opened, job->output);
-}
-
-static wf_status prepare_to_open(wf_file_job *job) {
-    return job->opened ? WF_PENDING : wf_fail(WF_NO_MEMORY, "out of memory");
 }
 
 static wf_file_job *make_opening(const wf_file_action *action, const char *path, wf_file_mode mode,
@@ -34,12 +26,13 @@ static wf_file_job *make_opening(const wf_file_action *action, const char *path,
 
     wf_file_job *job = wf_file_job_on_path(action, path, (wf_bytes){0}, op);
     wf_file_job_set_output(job, output);
-    if (job) job->opened = wf_open_file_make(path, mode);
+    if (job) job->mode = mode;
     return job;
 }
 
 wf_op wf_file_open(const char *path, wf_file_mode mode, wf_file *file) {
-    static const wf_file_action opening = {"open", prepare_to_open, open_path, give_file};
+    static const wf_file_action opening = {"open", wf_file_job_open_cached, wf_file_job_open,
+                                           give_file};
 
     wf_op op;
     make_opening(&opening, path, mode, file, &op);
@@ -47,7 +40,8 @@ wf_op wf_file_open(const char *path, wf_file_mode mode, wf_file *file) {
 }
 
 wf_op wf_file_open_stream(const char *path, wf_file_mode mode, wf_stream *stream) {
-    static const wf_file_action opening = {"open", prepare_to_open, open_path, give_stream};
+    static const wf_file_action opening = {"open", wf_file_job_open_cached, wf_file_job_open,
+                                           give_stream};
     if (mode == WF_FILE_UPDATE)
         return wf_always(wf_fail(WF_INVALID, "open a file: a stream reads or writes, not both"));
 
@@ -56,25 +50,27 @@ wf_op wf_file_open_stream(const char *path, wf_file_mode mode, wf_stream *stream
     return op;
 }
 
-static wf_status vet_opened(wf_file_job *job, wf_status status) {
+typedef wf_status opener(wf_descriptor root, const char *path, wf_descriptor *file);
+
+static wf_status open_beneath_with(wf_file_job *job, opener *open) {
+    if (!job->file) return wf_fail(WF_CLOSED, "its root is closed");
+
+    wf_status status = wf_file_job_prepare_to_open(job);
+    if (status == WF_OK)
+        status = open(job->file->descriptor, job->subject, &job->opened->descriptor);
     if (status == WF_OK) status = wf_os_describe(job->opened->descriptor, &job->metadata);
+
     if (status == WF_OK && job->metadata.kind == WF_FILE_OTHER)
         return wf_fail(WF_DENIED, "it is neither a file nor a directory");
     return status;
 }
 
 static wf_status open_beneath_at_once(wf_file_job *job) {
-    if (!job->file) return wf_fail(WF_CLOSED, "its root is closed");
-    if (!job->opened) return prepare_to_open(job);
-
-    wf_status status =
-        wf_os_open_beneath_cached(job->file->descriptor, job->subject, &job->opened->descriptor);
-    return status == WF_WOULD_BLOCK ? WF_PENDING : vet_opened(job, status);
+    return open_beneath_with(job, wf_os_open_beneath_cached);
 }
 
 static wf_status open_beneath(wf_file_job *job) {
-    wf_descriptor root = job->file->descriptor;
-    return vet_opened(job, wf_os_open_beneath(root, job->subject, &job->opened->descriptor));
+    return open_beneath_with(job, wf_os_open_beneath);
 }
 
 wf_op wf_file_open_beneath(wf_file root, const char *path, wf_file *file, wf_metadata *metadata) {
@@ -100,24 +96,20 @@ static wf_status check_range(uint64_t offset, size_t size) {
 typedef wf_status reader(wf_descriptor, uint64_t offset, void *buffer, size_t size, size_t *count);
 
 static wf_status read_rest(wf_file_job *job, reader *read) {
+    wf_status status = check_range(job->offset, job->size);
+    if (status != WF_OK) return status;
+
     for (size_t count = 1; count > 0 && job->count < job->size; job->count += count) {
-        wf_status status = read(job->file->descriptor, job->offset + job->count,
-                                (char *)job->buffer + job->count, job->size - job->count, &count);
+        status = read(job->file->descriptor, job->offset + job->count,
+                      (char *)job->buffer + job->count, job->size - job->count, &count);
         if (status != WF_OK) return status;
     }
     return WF_OK;
 }
 
 static wf_status read_at_once(wf_file_job *job) {
-    /* Even a copy from the cache takes too long for a turn, if it is large enough. */
-    enum {
-        MOST_BYTES_IN_A_TURN = 1024 * 1024
-    };
-
-    wf_status status = check_range(job->offset, job->size);
-    if (status != WF_OK) return status;
-    if (job->size > MOST_BYTES_IN_A_TURN) return WF_PENDING;
-    return read_rest(job, wf_os_read_cached) == WF_OK ? WF_OK : WF_PENDING;
+    bool is_done = job->size <= WF_MOST_BYTES_AT_ONCE && read_rest(job, wf_os_read_cached) == WF_OK;
+    return is_done ? WF_OK : WF_WOULD_BLOCK;
 }
 
 static wf_status read_from_disk(wf_file_job *job) {
@@ -193,6 +185,11 @@ wf_op wf_file_sync(wf_file file) {
 
 /* ---- Metadata ---- */
 
+static wf_status describe_at_once(wf_file_job *job) {
+    return job->file ? wf_os_describe_cached(job->file->descriptor, &job->metadata)
+                     : wf_os_describe_path_cached(job->subject, &job->metadata);
+}
+
 static wf_status describe(wf_file_job *job) {
     return job->file ? wf_os_describe(job->file->descriptor, &job->metadata)
                      : wf_os_describe_path(job->subject, &job->metadata);
@@ -203,7 +200,7 @@ static wf_status give_metadata(wf_file_job *job) {
     return WF_OK;
 }
 
-static const wf_file_action describing = {"examine", .run = describe, .commit = give_metadata};
+static const wf_file_action describing = {"examine", describe_at_once, describe, give_metadata};
 
 wf_op wf_file_metadata(wf_file file, wf_metadata *metadata) {
     wf_op op;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include <weft/primitive.h>
+#include <weft/simulation.h>
 
 static wf_status in_context(const wf_file_job *job, wf_status status) {
     if (status == WF_OK || status == WF_WOULD_BLOCK) return status;
@@ -17,9 +18,10 @@ static wf_status run(void *record) {
 
 static void start(void *record) {
     wf_file_job *job = record;
-    wf_status status = job->action->try_at_once ? job->action->try_at_once(job) : WF_PENDING;
+    bool may_try = job->action->try_at_once && !wf_is_simulated();
+    wf_status status = may_try ? job->action->try_at_once(job) : WF_WOULD_BLOCK;
 
-    if (status == WF_PENDING)
+    if (status == WF_WOULD_BLOCK)
         wf_job_start(job);
     else
         wf_complete(job, in_context(job, status));
@@ -74,6 +76,26 @@ wf_file_job *wf_file_job_on_file(const wf_file_action *action, wf_open_file *fil
     job->file = file;
     job->subject = file->name;
     return job;
+}
+
+wf_status wf_file_job_prepare_to_open(wf_file_job *job) {
+    if (!job->opened) job->opened = wf_open_file_make(job->subject, job->mode);
+    return job->opened ? WF_OK : wf_fail(WF_NO_MEMORY, "out of memory");
+}
+
+wf_status wf_file_job_open_cached(wf_file_job *job) {
+    wf_status status = wf_file_job_prepare_to_open(job);
+    if (status != WF_OK) return status;
+    if (job->mode != WF_FILE_READ) return WF_WOULD_BLOCK;
+
+    return wf_os_open_cached(job->subject, &job->opened->descriptor);
+}
+
+wf_status wf_file_job_open(wf_file_job *job) {
+    wf_status status = wf_file_job_prepare_to_open(job);
+    if (status != WF_OK || job->opened->descriptor != WF_NO_DESCRIPTOR) return status;
+
+    return wf_os_open(job->subject, job->mode, &job->opened->descriptor);
 }
 
 void wf_file_job_set_output(wf_file_job *job, void *output) {

@@ -6,13 +6,17 @@
 #include "os/open_file.h"
 #include "sync/job.h"
 
+/* Even a copy from the cache takes too long for a turn, if it is larger than this. */
+#define WF_MOST_BYTES_AT_ONCE ((size_t)1024 * 1024)
+
 typedef struct wf_file_job wf_file_job;
 
 /* Each function fails with the bare cause. */
 typedef struct wf_file_action {
     const char *verb;
 
-    /* Optional. Runs on the worker, and gives WF_PENDING to leave the rest to `run`. */
+    /* Optional. Runs on the worker, and gives WF_WOULD_BLOCK to leave the rest to `run`. A
+     * simulation goes without, so that its course does not depend on what is cached. */
     wf_status (*try_at_once)(wf_file_job *job);
     wf_status (*run)(wf_file_job *job);
 
@@ -31,6 +35,7 @@ struct wf_file_job {
     void *memory;
 
     /* For the action to use as it likes. */
+    wf_file_mode mode;
     wf_bytes data;
     void *buffer;
     uint64_t offset;
@@ -48,13 +53,20 @@ wf_file_job *wf_file_job_on_path(const wf_file_action *action, const char *path,
 wf_file_job *wf_file_job_on_file(const wf_file_action *action, wf_open_file *file, wf_bytes copied,
                                  wf_op *op);
 
+/* Gives the job an `opened` that has no descriptor yet, unless it has one. */
+wf_status wf_file_job_prepare_to_open(wf_file_job *job);
+
+/* For `try_at_once` and `run`: each sees to it that `opened` is the subject, open in `mode`. */
+wf_status wf_file_job_open_cached(wf_file_job *job);
+wf_status wf_file_job_open(wf_file_job *job);
+
 /* Sets where `commit` will write, unless `job` is NULL. */
 void wf_file_job_set_output(wf_file_job *job, void *output);
 
 /* In `commit`: makes `memory` a resource of the waiting task. */
 wf_status wf_file_job_give_memory(wf_file_job *job, wf_handle *handle);
 
-/* In `run`: has `memory`, whose capacity is `size`, hold at least `needed` bytes. */
+/* Has `memory`, whose capacity is `size`, hold at least `needed` bytes. */
 wf_status wf_file_job_reserve(wf_file_job *job, size_t needed);
 
 /* In `run`: writes all of `data` to `file` at `offset`. */

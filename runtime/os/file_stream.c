@@ -3,15 +3,19 @@
  * A *pump* task moves the bytes whenever the transport is asked to: on the blocking pool if a disk
  * could be involved, and waiting through the driver while the other end is not ready. It lives in
  * the service scope, since the stream may change owners, and is shielded, so only the stream's end
- * stops it. */
+ * stops it. What the system has cached of a regular file is read without it. */
 #include <weft/memory.h>
 #include <weft/primitive.h>
-#include <weft/transport.h>
+#include <weft/simulation.h>
 
 #include "os/transfer.h"
+#include "stream/output.h"
 
 enum {
-    TRANSFER_BYTES = 64 * 1024
+    TRANSFER_BYTES = WF_BUFFER_BULK_CAPACITY,
+
+    /* A regular file takes all that it is given, so more can share one trip to the pool. */
+    REGULAR_WRITE_BYTES = 512 * 1024
 };
 
 /* What the stream and its pump share. The last of the two frees it. */
@@ -19,6 +23,7 @@ typedef struct file_port {
     wf_transport transport;
     wf_open_file *file;
     void *stream; /* the transport's state; NULL once the stream has gone */
+    bool is_regular;
     bool has_pump;
     bool is_wanted;
     wf_link waiters;
@@ -94,18 +99,24 @@ static wf_status run_transfer(void *context) {
     return wf_os_write(file->descriptor, file->is_inherited, data, &self->count);
 }
 
+static wf_buffer *copy_output(const file_port *port) {
+    size_t size = wf_output_size(wf_stream_served_by(port->stream));
+    size_t most = port->is_regular ? REGULAR_WRITE_BYTES : TRANSFER_BYTES;
+    if (size > most) size = most;
+
+    wf_buffer *copy = wf_buffer_make(size);
+    const wf_buffer *piece = copy ? wf_transport_output(port->stream) : NULL;
+    for (; piece && copy->size < size; piece = piece->next) {
+        size_t room = size - copy->size;
+        wf_buffer_append(copy, piece->data, piece->size < room ? piece->size : room);
+    }
+    return copy;
+}
+
 static wf_op begin_transfer(file_port *port, transfer *self) {
-    wf_buffer *buffer = wf_buffer_make(TRANSFER_BYTES);
+    wf_buffer *buffer = is_for_reading(port) ? wf_buffer_make(TRANSFER_BYTES) : copy_output(port);
     *self = (transfer){.file = port->file, .buffer = buffer};
     if (!buffer) return wf_always(WF_NO_MEMORY);
-
-    const wf_buffer *piece = is_for_reading(port) ? NULL : wf_transport_output(port->stream);
-    for (; piece && buffer->size < TRANSFER_BYTES; piece = piece->next) {
-        size_t room = TRANSFER_BYTES - buffer->size;
-        size_t size = piece->size < room ? piece->size : room;
-        memcpy(buffer->data + buffer->size, piece->data, size);
-        buffer->size += size;
-    }
 
     return wf_race(NULL, wf_os_transfer(port->file, run_transfer, self), news_of(port, false));
 }
@@ -175,6 +186,26 @@ static void want_transfer(void *state) {
     wf_waiters_wake(&self->waiters);
 }
 
+/* Says whether it could. */
+static bool read_at_once(file_port *port) {
+    transfer read = {.buffer = wf_buffer_make(TRANSFER_BYTES)};
+    if (!read.buffer) return false;
+
+    wf_status status = wf_os_read_cached(port->file->descriptor, WF_OWN_POSITION, read.buffer->data,
+                                         TRANSFER_BYTES, &read.count);
+    wf_charge_turn(read.count);
+    end_transfer(port, &read, status);
+    return status == WF_OK;
+}
+
+static void fill(void *state) {
+    file_port *self = *(file_port **)state;
+
+    /* While the pump is wanted, the file's position is the pump's. */
+    bool may_try = self->is_regular && !self->is_wanted && wf_this_worker->budget >= 0;
+    if (!may_try || !read_at_once(self)) want_transfer(state);
+}
+
 /* A pipe's reader sees its end only when it is closed. A file is left for `finish` to close. */
 static void half_close(void *state) {
     file_port *self = *(file_port **)state;
@@ -208,9 +239,17 @@ wf_status wf_stream_from_file(wf_open_file *file, wf_stream *stream) {
     file_port *self = wf_alloc(sizeof *self);
     if (!self) return wf_fail(WF_NO_MEMORY, "out of memory");
 
-    wf_transport reader = {file->name, .fill = want_transfer, .release = release};
-    wf_transport writer = {file->name, end_input, want_transfer, half_close, finish, release};
-    *self = (file_port){.transport = file->mode == WF_FILE_READ ? reader : writer};
+    bool is_regular = !wf_is_simulated() && wf_os_is_known_regular(file->descriptor);
+    wf_transport reader = {file->name, .fill = fill, .release = release};
+    wf_transport writer = {file->name,
+                           end_input,
+                           want_transfer,
+                           half_close,
+                           finish,
+                           release,
+                           .queue_bytes = is_regular ? REGULAR_WRITE_BYTES : 0};
+    *self = (file_port){.transport = file->mode == WF_FILE_READ ? reader : writer,
+                        .is_regular = is_regular};
     self->file = wf_open_file_hold(file);
     wf_list_init(&self->waiters);
 

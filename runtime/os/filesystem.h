@@ -47,9 +47,21 @@ wf_status wf_os_open_standard(int number, wf_descriptor *file);
 
 /* ---- Short cuts that never block. Each gives WF_WOULD_BLOCK where it cannot help ---- */
 
+/* Both open for reading. */
+wf_status wf_os_open_cached(const char *path, wf_descriptor *file);
 wf_status wf_os_open_beneath_cached(wf_descriptor root, const char *path, wf_descriptor *file);
+
+wf_status wf_os_describe_cached(wf_descriptor file, wf_metadata *metadata);
+wf_status wf_os_describe_path_cached(const char *path, wf_metadata *metadata);
+
+/* False where that cannot be told. */
+bool wf_os_is_known_regular(wf_descriptor file);
+
+/* The offset may be WF_OWN_POSITION, which moves on, if the file is a regular one. */
 wf_status wf_os_read_cached(wf_descriptor file, uint64_t offset, void *buffer, size_t size,
                             size_t *count);
+
+#define WF_OWN_POSITION UINT64_MAX
 
 /* Sends at least one of `size` cached bytes to a non-blocking socket, and raises no SIGPIPE. Gives
  * WF_BUSY if the socket is full. Any other trouble is left for an ordinary read and write to

@@ -11,6 +11,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
@@ -21,17 +22,63 @@
 /* The kernel reads ahead, and evicts, in runs of about this size. */
 #define PROBE_STRIDE_BYTES ((size_t)128 * 1024)
 
-wf_status wf_os_open_beneath_cached(wf_descriptor root, const char *path, wf_descriptor *file) {
-    struct open_how how = {
-        .flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
-        .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS | RESOLVE_CACHED,
-    };
-    long opened = syscall(SYS_openat2, (int)root, *path ? path : ".", &how, sizeof how);
+/* O_NONBLOCK is for named pipes, as in wf_os_open(). */
+#define READING_FLAGS (O_RDONLY | O_NOCTTY | O_NONBLOCK)
+
+/* ---- Names and metadata ---- */
+
+static wf_status open_without_waiting(int directory, const char *path, struct open_how how,
+                                      wf_descriptor *file) {
+    how.flags |= O_CLOEXEC;
+    how.resolve |= RESOLVE_CACHED;
+
+    long opened = syscall(SYS_openat2, directory, path, &how, sizeof how);
     if (opened < 0) return errno == ENOENT ? wf_os_failure(errno) : WF_WOULD_BLOCK;
 
     *file = opened;
     return WF_OK;
 }
+
+wf_status wf_os_open_cached(const char *path, wf_descriptor *file) {
+    return open_without_waiting(AT_FDCWD, path, (struct open_how){.flags = READING_FLAGS}, file);
+}
+
+wf_status wf_os_open_beneath_cached(wf_descriptor root, const char *path, wf_descriptor *file) {
+    struct open_how how = {.flags = READING_FLAGS,
+                           .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
+    return open_without_waiting((int)root, *path ? path : ".", how, file);
+}
+
+/* Only the kind and the device are sure to be right. */
+static bool glance_at(wf_descriptor file, struct statx *facts) {
+    return statx((int)file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, facts) == 0;
+}
+
+bool wf_os_is_known_regular(wf_descriptor file) {
+    struct statx facts;
+    return glance_at(file, &facts) && S_ISREG(facts.stx_mode);
+}
+
+/* A file system with a disk of its own has all about an open file in memory. One without may have
+ * to ask a server. */
+wf_status wf_os_describe_cached(wf_descriptor file, wf_metadata *metadata) {
+    struct statx facts;
+    bool is_local = glance_at(file, &facts) && facts.stx_dev_major != 0;
+    return is_local ? wf_os_describe(file, metadata) : WF_WOULD_BLOCK;
+}
+
+wf_status wf_os_describe_path_cached(const char *path, wf_metadata *metadata) {
+    wf_descriptor file = WF_NO_DESCRIPTOR;
+    wf_status status =
+        open_without_waiting(AT_FDCWD, path, (struct open_how){.flags = O_PATH}, &file);
+    if (status != WF_OK) return status;
+
+    status = wf_os_describe_cached(file, metadata);
+    close((int)file);
+    return status;
+}
+
+/* ---- Contents ---- */
 
 /* Such a file system has no disk, and yet may not know RWF_NOWAIT. */
 static bool is_in_memory(wf_descriptor file) {
@@ -45,12 +92,22 @@ static ssize_t read_without_waiting(wf_descriptor file, uint64_t offset, void *b
     return preadv2((int)file, &vector, 1, (off_t)offset, RWF_NOWAIT);
 }
 
+/* Linux 5.9 and 5.10 may give no bytes where they mean that none are cached. */
+static bool is_at_end(wf_descriptor file, uint64_t offset) {
+    off_t position = offset == WF_OWN_POSITION ? lseek((int)file, 0, SEEK_CUR) : (off_t)offset;
+
+    struct stat facts;
+    return fstat((int)file, &facts) == 0 && position >= facts.st_size;
+}
+
 wf_status wf_os_read_cached(wf_descriptor file, uint64_t offset, void *buffer, size_t size,
                             size_t *count) {
     ssize_t result = read_without_waiting(file, offset, buffer, size);
-    if (result < 0 && errno == EOPNOTSUPP && is_in_memory(file))
-        return wf_os_read_at(file, offset, buffer, size, count);
-    if (result < 0) return WF_WOULD_BLOCK;
+    if (result < 0 && errno == EOPNOTSUPP && is_in_memory(file)) {
+        return offset == WF_OWN_POSITION ? wf_os_read(file, buffer, size, count)
+                                         : wf_os_read_at(file, offset, buffer, size, count);
+    }
+    if (result < 0 || (result == 0 && size > 0 && !is_at_end(file, offset))) return WF_WOULD_BLOCK;
 
     *count = (size_t)result;
     return WF_OK;
@@ -93,6 +150,26 @@ wf_status wf_os_send_cached(wf_descriptor socket, wf_descriptor file, uint64_t o
 }
 
 #else
+
+bool wf_os_is_known_regular(wf_descriptor file) {
+    (void)file;
+    return false;
+}
+
+wf_status wf_os_open_cached(const char *path, wf_descriptor *file) {
+    (void)path, (void)file;
+    return WF_WOULD_BLOCK;
+}
+
+wf_status wf_os_describe_cached(wf_descriptor file, wf_metadata *metadata) {
+    (void)file, (void)metadata;
+    return WF_WOULD_BLOCK;
+}
+
+wf_status wf_os_describe_path_cached(const char *path, wf_metadata *metadata) {
+    (void)path, (void)metadata;
+    return WF_WOULD_BLOCK;
+}
 
 wf_status wf_os_open_beneath_cached(wf_descriptor root, const char *path, wf_descriptor *file) {
     (void)root, (void)path, (void)file;

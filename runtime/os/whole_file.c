@@ -43,14 +43,34 @@ static wf_status read_to_end(wf_file_job *job, wf_descriptor file) {
 }
 
 static wf_status read_whole(wf_file_job *job) {
-    wf_descriptor file;
-    wf_status status = wf_os_open(job->subject, WF_FILE_READ, &file);
+    wf_status status = wf_file_job_open(job);
     if (status != WF_OK) return status;
 
-    status = read_to_end(job, file);
+    status = read_to_end(job, job->opened->descriptor);
     if (status == WF_OK) ((char *)job->memory)[job->count] = '\0';
-    wf_os_close(file);
+    wf_open_file_close(job->opened);
     return status;
+}
+
+/* A file that gives just what it states, to a read with room for more, has been read whole. */
+static wf_status read_whole_at_once(wf_file_job *job) {
+    wf_status status = wf_file_job_open_cached(job);
+    if (status != WF_OK) return status;
+
+    wf_descriptor file = job->opened->descriptor;
+    if (wf_os_describe(file, &job->metadata) != WF_OK || job->metadata.kind != WF_FILE_REGULAR ||
+        job->metadata.size > job->offset || job->metadata.size > WF_MOST_BYTES_AT_ONCE)
+        return WF_WOULD_BLOCK;
+
+    size_t size = (size_t)job->metadata.size, count;
+    status = wf_file_job_reserve(job, size + 1);
+    if (status != WF_OK) return status;
+    if (wf_os_read_cached(file, 0, job->memory, size + 1, &count) != WF_OK || count != size)
+        return WF_WOULD_BLOCK;
+
+    job->count = size;
+    ((char *)job->memory)[size] = '\0';
+    return WF_OK;
 }
 
 static wf_op make_reading(const wf_file_action *action, const char *path, size_t limit,
@@ -70,7 +90,7 @@ static wf_status give_contents(wf_file_job *job) {
 }
 
 wf_op wf_read_file(const char *path, size_t limit, wf_contents *contents) {
-    static const wf_file_action reading = {"read", .run = read_whole, .commit = give_contents};
+    static const wf_file_action reading = {"read", read_whole_at_once, read_whole, give_contents};
     return make_reading(&reading, path, limit, contents);
 }
 
@@ -98,19 +118,27 @@ static size_t split_lines(char *text, size_t size, wf_bytes *lines) {
 }
 
 /* The list of lines follows the text, in the same memory; `count` becomes its length. */
-static wf_status read_lines(wf_file_job *job) {
-    wf_status status = read_whole(job);
-    if (status != WF_OK) return status;
-
+static wf_status list_lines(wf_file_job *job) {
     size_t list_offset = (job->count / alignof(wf_bytes) + 1) * alignof(wf_bytes);
     size_t line_count = split_lines(job->memory, job->count, NULL);
     if (line_count > SIZE_MAX / 4 / sizeof(wf_bytes)) return WF_NO_MEMORY;
-    status = wf_file_job_reserve(job, list_offset + line_count * sizeof(wf_bytes));
+
+    wf_status status = wf_file_job_reserve(job, list_offset + line_count * sizeof(wf_bytes));
     if (status != WF_OK) return status;
 
     job->buffer = (char *)job->memory + list_offset;
     job->count = split_lines(job->memory, job->count, job->buffer);
     return WF_OK;
+}
+
+static wf_status read_lines_at_once(wf_file_job *job) {
+    wf_status status = read_whole_at_once(job);
+    return status == WF_OK ? list_lines(job) : status;
+}
+
+static wf_status read_lines(wf_file_job *job) {
+    wf_status status = read_whole(job);
+    return status == WF_OK ? list_lines(job) : status;
 }
 
 static wf_status give_lines(wf_file_job *job) {
@@ -121,7 +149,7 @@ static wf_status give_lines(wf_file_job *job) {
 }
 
 wf_op wf_read_file_lines(const char *path, size_t limit, wf_lines *lines) {
-    static const wf_file_action reading = {"read", .run = read_lines, .commit = give_lines};
+    static const wf_file_action reading = {"read", read_lines_at_once, read_lines, give_lines};
     return make_reading(&reading, path, limit, lines);
 }
 

@@ -5,7 +5,7 @@
 #include "stream/state.h"
 
 enum {
-    /* Writers wait while this much is queued. */
+    /* Writers wait while this much is queued, unless the transport asks for more. */
     WF_OUTPUT_HIGH_WATER_BYTES = 64 * 1024,
 
     /* Less than this is cheaper to copy than to send as a buffer of its own. */
@@ -17,7 +17,8 @@ static inline size_t wf_output_size(const wf_stream_state *stream) {
 }
 
 static inline bool wf_output_has_room(const wf_stream_state *stream) {
-    return wf_output_size(stream) < WF_OUTPUT_HIGH_WATER_BYTES;
+    size_t size = wf_output_size(stream);
+    return size < WF_OUTPUT_HIGH_WATER_BYTES || size < stream->transport->queue_bytes;
 }
 
 /* The stream's output state, made if need be; NULL if there is no memory. */
@@ -34,6 +35,9 @@ wf_status wf_output_check(wf_stream_state *stream);
 
 /* Queues a copy of `data`, all or nothing, on a stream that has passed that check. */
 wf_status wf_output_copy(wf_stream_state *stream, wf_bytes data);
+
+/* The same for a task's write, of which the transport may send some at once. */
+wf_status wf_output_write(wf_stream_state *stream, wf_bytes data);
 
 /* Queues a buffer that is not empty, and takes it over. */
 void wf_output_push(wf_stream_output *output, wf_buffer *buffer);

@@ -9,7 +9,7 @@
 #include <weft/transport.h>
 
 #include "task/lock.h"
-#include "task/node.h"
+#include "task/worker.h"
 
 typedef struct wf_stream_state wf_stream_state;
 
@@ -88,8 +88,16 @@ static inline size_t wf_buffer_room(const wf_buffer *buffer) {
 }
 
 static inline void wf_buffer_append(wf_buffer *buffer, const char *data, size_t size) {
-    memcpy(buffer->data + buffer->size, data, size);
+    char *place = buffer->data + buffer->size;
     buffer->size += size;
+    memcpy(place, data, size);
+}
+
+/* Counts bytes that a system call has moved as waits that have passed, so that a task which moves
+ * many still ends its turn in time. */
+static inline void wf_charge_turn(size_t size) {
+    size_t waits = size / 4096;
+    wf_this_worker->budget -= waits < WF_TURN_BUDGET ? (int)waits : WF_TURN_BUDGET;
 }
 
 /* The stream's ties, made if need be; NULL if there is no memory. */

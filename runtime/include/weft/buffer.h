@@ -6,8 +6,9 @@
 
 WF_PUBLIC_BEGIN
 
-/* What a driver receives into. */
+/* What a driver receives into: the second while a peer keeps the first full. */
 #define WF_BUFFER_RECEIVE_CAPACITY 16384
+#define WF_BUFFER_BULK_CAPACITY 65536
 
 typedef struct wf_buffer {
     struct wf_buffer *next; /* for whoever holds it */

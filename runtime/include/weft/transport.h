@@ -42,6 +42,13 @@ typedef struct wf_transport {
 
     /* Frees what the state holds. `clean` is false if the stream failed or was aborted. */
     void (*release)(void *state, bool clean);
+
+    /* A large wf_write() has found nothing queued: send what can go at once, which spares it a
+     * copy, and say how much that was. It runs in the writer's turn, and may fail the output. */
+    size_t (*send_at_once)(void *state, wf_bytes data);
+
+    /* Writers wait while this much is queued. At least 64 KiB, which is the default. */
+    size_t queue_bytes;
 } wf_transport;
 
 /* Makes a stream that the running task owns, and returns `size` zeroed bytes of state for the

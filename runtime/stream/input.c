@@ -6,10 +6,7 @@
 
 enum {
     /* Read-ahead stops here, unless a reader is waiting. */
-    HIGH_WATER_BYTES = 64 * 1024,
-
-    /* Smaller arrivals join the buffer before them, so a trickle cannot pin a buffer per byte. */
-    COALESCE_BYTES = WF_BUFFER_RECEIVE_CAPACITY / 4
+    HIGH_WATER_BYTES = 64 * 1024
 };
 
 static void push(wf_stream_state *stream, wf_buffer *buffer) {
@@ -32,22 +29,14 @@ wf_buffer *wf_input_pop(wf_stream_state *stream) {
     return first;
 }
 
-void wf_input_take(wf_stream_state *stream, size_t size, wf_buffer *copy) {
-    while (size > 0 && stream->input) {
-        wf_buffer *first = stream->input->next;
-        size_t part = size < first->size ? size : first->size;
-        if (copy) wf_buffer_append(copy, first->data, part);
-        size -= part;
-
-        if (part == first->size) {
-            wf_buffer_free(wf_input_pop(stream));
-        } else {
-            first->data += part;
-            first->size -= part;
-            stream->input_size -= (uint32_t)part;
-            stream->input_version++;
-        }
+void wf_input_take_many(wf_stream_state *stream, size_t size, wf_buffer *copy) {
+    while (stream->input && size >= stream->input->next->size) {
+        wf_buffer *first = wf_input_pop(stream);
+        if (copy) wf_buffer_append(copy, first->data, first->size);
+        size -= first->size;
+        wf_buffer_free(first);
     }
+    if (stream->input && size > 0) wf_input_take_few(stream, size, copy);
 }
 
 void wf_input_discard(wf_stream_state *stream) {
@@ -59,6 +48,12 @@ void wf_input_discard(wf_stream_state *stream) {
 }
 
 /* ---- The transport's side ---- */
+
+/* Such an arrival joins the buffer before it, so that a trickle cannot pin a buffer per byte. */
+static bool is_sparse(const wf_buffer *buffer) {
+    return buffer->size < WF_BUFFER_RECEIVE_CAPACITY / 4 ||
+           wf_buffer_room(buffer) / 3 > buffer->size;
+}
 
 static void announce(wf_stream_state *stream) {
     if (stream->reader) wf_op_wake(stream->reader);
@@ -77,7 +72,7 @@ void wf_transport_deliver(void *state, wf_buffer *buffer) {
         return;
     }
 
-    if (size < COALESCE_BYTES && size <= wf_buffer_room(stream->input)) {
+    if (size <= wf_buffer_room(stream->input) && is_sparse(buffer)) {
         wf_buffer_append(stream->input, buffer->data, size);
         wf_buffer_free(buffer);
     } else {

@@ -35,8 +35,27 @@ static inline bool wf_input_is_ready(wf_stream_state *stream) {
 /* Takes out the oldest buffer, which must exist. */
 wf_buffer *wf_input_pop(wf_stream_state *stream);
 
-/* Takes out `size` bytes, which must be there, and appends them to `copy` unless that is NULL. */
-void wf_input_take(wf_stream_state *stream, size_t size, wf_buffer *copy);
+/* Takes out `size` bytes, which must be there, and appends them to `copy` unless that is NULL. The
+ * first function is for fewer than the oldest buffer has. */
+static inline void wf_input_take_few(wf_stream_state *stream, size_t size, wf_buffer *copy) {
+    wf_buffer *first = stream->input->next;
+    const char *data = first->data;
+
+    first->data += size;
+    first->size -= size;
+    stream->input_size -= (uint32_t)size;
+    stream->input_version++;
+    if (copy) wf_buffer_append(copy, data, size);
+}
+
+void wf_input_take_many(wf_stream_state *stream, size_t size, wf_buffer *copy);
+
+static inline void wf_input_take(wf_stream_state *stream, size_t size, wf_buffer *copy) {
+    if (stream->input && size < stream->input->next->size)
+        wf_input_take_few(stream, size, copy);
+    else
+        wf_input_take_many(stream, size, copy);
+}
 
 /* Drops what is queued, and whatever comes later. */
 void wf_input_discard(wf_stream_state *stream);

@@ -1,16 +1,11 @@
 /* Keeps lent bytes alive for the task that read them. */
 #include "stream/loan.h"
 
-static void take_back(wf_loan *loan) {
-    if (loan->buffer) wf_buffer_free(loan->buffer);
-    loan->buffer = NULL;
-}
-
 static void release(void *state, bool clean) {
     wf_loan *loan = state;
     (void)clean;
 
-    take_back(loan);
+    wf_loan_end(loan);
     if (!loan->stream) return;
 
     wf_loan **place = &loan->stream->ties->loans;
@@ -21,19 +16,6 @@ static void release(void *state, bool clean) {
 
 static const wf_resource_kind loan_kind = {.name = "loan", .release = release};
 
-wf_loan *wf_loan_end(wf_stream_state *stream) {
-    if (!stream->ties || !stream->ties->loans) return NULL;
-
-    /* A record ends with its task, so the node alone tells the borrower. */
-    const struct wf_node *self = wf_self().handle.node;
-    wf_loan *loan = stream->ties->loans;
-    while (loan && loan->borrower.handle.node != self)
-        loan = loan->next;
-
-    if (loan) take_back(loan);
-    return loan;
-}
-
 wf_loan *wf_loan_make(wf_stream_state *stream) {
     wf_stream_ties *ties = wf_stream_tie(stream);
     if (!ties) return NULL;
@@ -42,13 +24,13 @@ wf_loan *wf_loan_make(wf_stream_state *stream) {
     wf_loan *loan = wf_resource_make(&loan_kind, sizeof *loan, &handle);
     if (!loan) return NULL;
 
-    *loan = (wf_loan){.stream = stream, .next = ties->loans, .borrower = wf_self()};
+    *loan = (wf_loan){.stream = stream, .next = ties->loans, .borrower = wf_this_worker->task};
     ties->loans = loan;
     return loan;
 }
 
 void wf_loans_disown(wf_stream_state *stream) {
-    wf_loan_end(stream);
+    wf_loan_end(wf_loan_find(stream));
 
     while (stream->ties && stream->ties->loans) {
         wf_loan *loan = stream->ties->loans;
@@ -60,5 +42,5 @@ void wf_loans_disown(wf_stream_state *stream) {
 
 void wf_read_release(wf_stream handle) {
     wf_stream_state *stream = wf_stream_state_of(handle);
-    if (stream) wf_loan_end(stream);
+    if (stream) wf_loan_end(wf_loan_find(stream));
 }

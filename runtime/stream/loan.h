@@ -11,11 +11,25 @@ typedef struct wf_loan {
     wf_buffer *buffer;       /* NULL while nothing is lent */
     wf_stream_state *stream; /* NULL once it is closed */
     struct wf_loan *next;    /* of the same stream */
-    wf_task borrower;
+    const void *borrower;    /* a record ends with its task, so the address alone tells */
 } wf_loan;
 
-/* Frees what the running task has borrowed from `stream`. Returns its record, if it has one. */
-wf_loan *wf_loan_end(wf_stream_state *stream);
+/* The running task's record for `stream`, if it has one. */
+static inline wf_loan *wf_loan_find(const wf_stream_state *stream) {
+    wf_loan *loan = stream->ties ? stream->ties->loans : NULL;
+
+    while (loan && loan->borrower != wf_this_worker->task)
+        loan = loan->next;
+    return loan;
+}
+
+/* Frees what is lent. Takes NULL. */
+static inline void wf_loan_end(wf_loan *loan) {
+    if (!loan || !loan->buffer) return;
+
+    wf_buffer_free(loan->buffer);
+    loan->buffer = NULL;
+}
 
 /* A record for the running task, which has none; NULL if there is no memory. */
 wf_loan *wf_loan_make(wf_stream_state *stream);

@@ -30,53 +30,54 @@ typedef struct searching {
     char delimiter[];
 } searching;
 
-/* What one attempt at a commit works on. */
-typedef struct read_attempt {
-    wf_stream_state *stream;
-    wf_loan *loan;
-    wf_bytes *result;
-} read_attempt;
+/* A record's buffer serves for the next too, unless it is larger than this. */
+enum {
+    REUSED_BUFFER_BYTES = 4096
+};
 
-/* False, with the reason in `*refusal`, if the stream cannot be read now. */
-static bool begin(reading *read, read_attempt *attempt, wf_status *refusal) {
-    wf_stream_state *stream = wf_stream_state_of(read->wait.stream);
-    *attempt = (read_attempt){.stream = stream, .result = read->result};
+/* ---- Lending. Every outcome but a refusal ends the running task's last loan ---- */
 
-    if (!stream || stream->reader) {
-        *refusal = stream ? wf_stream_refuse(stream, WF_STREAM_READ, WF_BUSY)
-                          : wf_stream_wait_fail(&read->wait, WF_STREAM_READ);
-        return false;
+static wf_status refuse(const reading *read, const wf_stream_state *stream) {
+    return stream ? wf_stream_refuse(stream, WF_STREAM_READ, WF_BUSY)
+                  : wf_stream_wait_fail(&read->wait, WF_STREAM_READ);
+}
+
+static inline wf_loan *open_loan(wf_stream_state *stream) {
+    wf_loan *loan = wf_loan_find(stream);
+    return loan ? loan : wf_loan_make(stream);
+}
+
+/* An empty buffer for `size` bytes, which the running task has borrowed; or NULL. */
+static inline wf_buffer *borrow_buffer(wf_stream_state *stream, size_t size) {
+    wf_loan *loan = open_loan(stream);
+    if (WF_UNLIKELY(!loan)) return NULL;
+
+    wf_buffer *last = loan->buffer;
+    size_t capacity = last ? (size_t)(last->end - last->data) : 0;
+    if (size <= capacity && capacity <= REUSED_BUFFER_BYTES) {
+        last->size = 0;
+        return last;
     }
 
-    attempt->loan = wf_loan_end(stream);
-    return true;
+    wf_loan_end(loan);
+    return loan->buffer = wf_buffer_make(size);
 }
 
-static bool open_loan(read_attempt *attempt) {
-    if (!attempt->loan) attempt->loan = wf_loan_make(attempt->stream);
-    return attempt->loan != NULL;
-}
+/* Takes `size` bytes and the `ending_size` after them. Lends the first, followed by a zero. */
+static inline wf_status lend_record(const reading *read, wf_stream_state *stream, size_t size,
+                                    size_t ending_size) {
+    wf_buffer *record = borrow_buffer(stream, size + ending_size + 1);
+    if (WF_UNLIKELY(!record)) return wf_stream_refuse(stream, WF_STREAM_READ, WF_NO_MEMORY);
 
-static wf_status lend(read_attempt *attempt, wf_buffer *buffer) {
-    attempt->loan->buffer = buffer;
-    *attempt->result = (wf_bytes){buffer->data, buffer->size};
+    wf_input_take(stream, size + ending_size, record);
+    record->data[size] = '\0';
+    *read->result = (wf_bytes){record->data, size};
     return WF_OK;
 }
 
-/* Lends the first `size` bytes, followed by a zero, and drops `skipped` more. */
-static wf_status lend_record(read_attempt *attempt, size_t size, size_t skipped) {
-    wf_buffer *record = open_loan(attempt) ? wf_buffer_make(size + 1) : NULL;
-    if (!record) return wf_stream_refuse(attempt->stream, WF_STREAM_READ, WF_NO_MEMORY);
-
-    wf_input_take(attempt->stream, size, record);
-    wf_input_take(attempt->stream, skipped, NULL);
-    record->data[size] = '\0';
-    return lend(attempt, record);
-}
-
 /* The outcome when the queue does not hold what is wanted. */
-static wf_status fall_short(read_attempt *attempt) {
-    wf_stream_state *stream = attempt->stream;
+static wf_status fall_short(const reading *read, wf_stream_state *stream) {
+    wf_loan_end(wf_loan_find(stream));
 
     if (stream->input_failed) return wf_stream_report(stream, WF_STREAM_READ);
     if (!stream->input_ended) return WF_PENDING;
@@ -85,31 +86,36 @@ static wf_status fall_short(read_attempt *attempt) {
                        stream->transport->name, (size_t)stream->input_size);
     }
 
-    *attempt->result = (wf_bytes){NULL, 0};
+    *read->result = (wf_bytes){NULL, 0};
     return WF_OK;
 }
 
 static wf_status commit_some(void *state) {
-    read_attempt attempt;
-    wf_status status;
-    if (!begin(state, &attempt, &status)) return status;
+    const reading *read = state;
+    wf_stream_state *stream = wf_stream_state_of(read->wait.stream);
+    if (WF_UNLIKELY(!stream || stream->reader)) return refuse(read, stream);
 
-    if (!attempt.stream->input && !wf_input_fill(attempt.stream)) return fall_short(&attempt);
-    if (!open_loan(&attempt)) return wf_stream_refuse(attempt.stream, WF_STREAM_READ, WF_NO_MEMORY);
+    /* Before the fill, which can then use the same buffer. */
+    wf_loan_end(wf_loan_find(stream));
+    if (!stream->input && !wf_input_fill(stream)) return fall_short(read, stream);
 
-    return lend(&attempt, wf_input_pop(attempt.stream));
+    wf_loan *loan = open_loan(stream);
+    if (WF_UNLIKELY(!loan)) return wf_stream_refuse(stream, WF_STREAM_READ, WF_NO_MEMORY);
+
+    loan->buffer = wf_input_pop(stream);
+    *read->result = (wf_bytes){loan->buffer->data, loan->buffer->size};
+    return WF_OK;
 }
 
 static wf_status commit_exactly(void *state) {
-    reading *read = state;
-    read_attempt attempt;
-    wf_status status;
-    if (!begin(read, &attempt, &status)) return status;
+    const reading *read = state;
+    wf_stream_state *stream = wf_stream_state_of(read->wait.stream);
+    if (WF_UNLIKELY(!stream || stream->reader)) return refuse(read, stream);
 
-    while (attempt.stream->input_size < read->size) {
-        if (!wf_input_fill(attempt.stream)) return fall_short(&attempt);
+    while (stream->input_size < read->size) {
+        if (!wf_input_fill(stream)) return fall_short(read, stream);
     }
-    return lend_record(&attempt, read->size, 0);
+    return lend_record(read, stream, read->size, 0);
 }
 
 /* ---- Searching for a delimiter ---- */
@@ -176,29 +182,46 @@ static size_t record_size(const searching *search, const wf_stream_state *stream
     return size - has_return;
 }
 
-static wf_status commit_search(void *state) {
-    searching *search = state;
-    read_attempt attempt;
-    wf_status status;
-    if (!begin(&search->reading, &attempt, &status)) return status;
+static wf_status refuse_as_too_long(const searching *search, wf_stream_state *stream) {
+    wf_loan_end(wf_loan_find(stream));
 
-    wf_stream_state *stream = attempt.stream;
-    size_t limit = search->reading.size;
+    return wf_fail(WF_TOO_LARGE, WF_STREAM_READ " %s: a %s is longer than %zu bytes",
+                   stream->transport->name, search->is_line ? "line" : "record",
+                   search->reading.size);
+}
+
+static WF_NOINLINE wf_status search_queue(searching *search, wf_stream_state *stream) {
+    const reading *read = &search->reading;
+
     bool found;
     do {
         found = find_delimiter(search, stream);
-        if (search->cursor.position > limit && record_size(search, stream) > limit) {
-            return wf_fail(WF_TOO_LARGE, WF_STREAM_READ " %s: a %s is longer than %zu bytes",
-                           stream->transport->name, search->is_line ? "line" : "record", limit);
-        }
+        if (search->cursor.position > read->size && record_size(search, stream) > read->size)
+            return refuse_as_too_long(search, stream);
     } while (!found && wf_input_fill(stream));
 
     bool is_last_line = search->is_line && stream->input_ended && stream->input;
-    if (!found && !is_last_line) return fall_short(&attempt);
+    if (!found && !is_last_line) return fall_short(read, stream);
 
     size_t size = record_size(search, stream);
     size_t end = search->cursor.position + (found ? search->delimiter_size : 0);
-    return lend_record(&attempt, size, end - size);
+    return lend_record(read, stream, size, end - size);
+}
+
+/* Most records end with one byte, and within the oldest buffer. Those need no cursor. */
+static wf_status commit_search(void *state) {
+    searching *search = state;
+    const reading *read = &search->reading;
+    wf_stream_state *stream = wf_stream_state_of(read->wait.stream);
+    if (WF_UNLIKELY(!stream || stream->reader)) return refuse(read, stream);
+
+    const wf_buffer *first = wf_input_first(stream);
+    bool is_simple = first && search->delimiter_size == 1 && !search->cursor.buffer;
+    const char *end = is_simple ? memchr(first->data, search->delimiter[0], first->size) : NULL;
+    if (!end || (size_t)(end - first->data) > read->size) return search_queue(search, stream);
+
+    bool has_return = search->is_line && end > first->data && end[-1] == '\r';
+    return lend_record(read, stream, (size_t)(end - first->data) - has_return, 1 + has_return);
 }
 
 /* ---- Making the operations ---- */
@@ -223,8 +246,8 @@ static wf_op make_reading(const wf_op_kind *kind, wf_stream stream, size_t size,
     return op;
 }
 
-static wf_op make_search(const wf_op_kind *kind, wf_stream stream, wf_bytes delimiter, size_t limit,
-                         wf_bytes *result) {
+static inline wf_op make_search(const wf_op_kind *kind, wf_stream stream, wf_bytes delimiter,
+                                size_t limit, wf_bytes *result) {
     wf_check_output(result);
 
     wf_op op;

@@ -37,15 +37,18 @@ static inline bool wf_action_goes_on(uint8_t action) {
     return action == WF_IO_RECEIVE || action == WF_IO_ACCEPT || action == WF_IO_RECEIVE_DATAGRAMS;
 }
 
-/* Whether such a command's result shows that nothing more was there. */
-static inline bool wf_attempt_was_short(uint8_t action, intptr_t result) {
-    if (action == WF_IO_ACCEPT) return false;
-    return result <
-           (action == WF_IO_RECEIVE ? WF_BUFFER_RECEIVE_CAPACITY : WF_DATAGRAMS_PER_ATTEMPT);
-}
+typedef enum wf_attempt_outcome {
+    WF_ATTEMPT_BLOCKED, /* nothing was there */
+    WF_ATTEMPT_SHORT,   /* it took less than it had room for */
+    WF_ATTEMPT_FULL,    /* more may be there */
 
-/* One step of such a command, in a batch that has room. It adds an event, the lane's
- * last if need be, unless the result is -EAGAIN. */
-intptr_t wf_attempt_inbound(const wf_attempts *attempts, wf_laned_socket *socket, wf_batch *batch);
+    /* These free the lane. */
+    WF_ATTEMPT_ENDED, /* the peer has finished */
+    WF_ATTEMPT_FAILED
+} wf_attempt_outcome;
+
+/* One step of such a command, in a batch that has room. Unless it is blocked, it adds an event. */
+wf_attempt_outcome wf_attempt_inbound(const wf_attempts *attempts, wf_laned_socket *socket,
+                                      wf_batch *batch);
 
 #endif

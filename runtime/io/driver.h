@@ -24,9 +24,13 @@ typedef struct wf_io_socket {
     wf_descriptor descriptor;
 } wf_io_socket;
 
-/* A WF_IO_RECEIVE ends by itself, as if cancelled, once it has brought about this much. A cancel
- * can come late, and a fast peer would fill memory meanwhile. To go on, submit another. */
+/* A receive ends by itself, as if cancelled, once it has brought about this much. A cancel can come
+ * late, and a fast peer would fill memory meanwhile. To go on, submit another. */
 #define WF_IO_RECEIVE_CREDIT_BYTES (256 * 1024)
+
+/* The same for datagrams, where each buffer counts WF_IO_DATAGRAM_OVERHEAD_BYTES more. */
+#define WF_IO_DATAGRAM_CREDIT_BYTES (2 * 1024 * 1024)
+#define WF_IO_DATAGRAM_OVERHEAD_BYTES 512
 
 typedef enum wf_io_action {
     /* The inbound lane. The first two go on until they are cancelled, run out of credit or fail. */
@@ -133,7 +137,9 @@ typedef struct wf_io_system {
     bool (*remove_socket_file)(const wf_address *address, bool only_if_abandoned);
     wf_status (*inherit)(const char *name, wf_descriptor *descriptor);
 
-    /* Optional: wf_os_send_cached(), for a socket whose outbound lane is free. */
+    /* Both are optional, and for a socket whose outbound lane is free. The first sends what there
+     * is room for, which may be nothing. The second is wf_os_send_cached(). */
+    wf_status (*send)(wf_descriptor socket, wf_bytes data, size_t *count);
     wf_status (*send_file)(wf_descriptor socket, wf_descriptor file, uint64_t offset, size_t size,
                            size_t *count);
 

@@ -27,6 +27,8 @@ enum {
     CACHE_LINE = 64
 };
 
+static const size_t spare_capacities[] = {WF_BUFFER_RECEIVE_CAPACITY, WF_BUFFER_BULK_CAPACITY};
+
 typedef struct io_thread {
     wf_driver base;
     wf_driver *inner;
@@ -35,7 +37,7 @@ typedef struct io_thread {
     /* The owner's alone. */
     size_t commands_written;
     size_t commands_limit; /* how far it may write, as last seen */
-    size_t spares_owed;
+    size_t spares_owed[WF_COUNT_OF(spare_capacities)];
 
     /* What the owner publishes. The counts only grow; a slot is a count modulo SLOTS. */
     char gap_before_owner[CACHE_LINE];
@@ -192,14 +194,21 @@ static void submit(wf_driver *driver, const wf_io_command *command) {
 static void return_spares(io_thread *io) {
     wf_buffer *spares = NULL;
 
-    for (; io->spares_owed > 0; io->spares_owed--) {
-        wf_buffer *spare = wf_buffer_cache_take(WF_BUFFER_RECEIVE_CAPACITY);
-        if (!spare) break;
+    for (size_t kind = 0; kind < WF_COUNT_OF(spare_capacities); kind++) {
+        for (; io->spares_owed[kind] > 0; io->spares_owed[kind]--) {
+            wf_buffer *spare = wf_buffer_cache_take(spare_capacities[kind]);
+            if (!spare) break;
 
-        spare->next = spares;
-        spares = spare;
+            spare->next = spares;
+            spares = spare;
+        }
     }
     if (spares) submit(&io->base, &(wf_io_command){.buffers = spares});
+}
+
+static void owe_spare_for(io_thread *io, const wf_buffer *received) {
+    bool is_large = received->end - received->data > WF_BUFFER_RECEIVE_CAPACITY;
+    if (io->spares_owed[is_large] < MOST_SPARES_OWED) io->spares_owed[is_large]++;
 }
 
 static size_t take_events(io_thread *io, wf_io_event *events, size_t capacity) {
@@ -209,9 +218,9 @@ static size_t take_events(io_thread *io, wf_io_event *events, size_t capacity) {
 
     for (size_t index = 0; index < count; index++) {
         events[index] = io->events[(taken + index) % SLOTS];
-        io->spares_owed += events[index].action == WF_IO_RECEIVE && events[index].more;
+        if (events[index].action == WF_IO_RECEIVE && events[index].more)
+            owe_spare_for(io, events[index].buffer);
     }
-    io->spares_owed = least(io->spares_owed, MOST_SPARES_OWED);
 
     atomic_store(&io->events_taken, taken + count);
     wf_parker_wake(&io->while_full);
@@ -224,7 +233,7 @@ static size_t wait_for_events(wf_driver *driver, wf_duration timeout, wf_io_even
 
     /* A few spares are no reason to wake the IO thread: they go with the next command. */
     bool has_commands = io->commands_written != atomic_load(&io->commands_published);
-    if (has_commands || io->spares_owed >= MOST_SPARES_OWED / 4) {
+    if (has_commands || io->spares_owed[0] + io->spares_owed[1] >= MOST_SPARES_OWED / 4) {
         return_spares(io);
         publish_commands(io);
     }

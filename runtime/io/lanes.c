@@ -21,8 +21,11 @@ void wf_lanes_submit(wf_socket_queue *queue, const wf_io_command *command) {
         socket->credit = WF_IO_RECEIVE_CREDIT_BYTES / WF_CREDIT_UNIT_BYTES;
         occupy(inbound, command->action);
         break;
-    case WF_IO_ACCEPT:
     case WF_IO_RECEIVE_DATAGRAMS:
+        socket->credit = WF_IO_DATAGRAM_CREDIT_BYTES / WF_CREDIT_UNIT_BYTES;
+        occupy(inbound, command->action);
+        break;
+    case WF_IO_ACCEPT:
     case WF_IO_READABLE:
         occupy(inbound, command->action);
         break;

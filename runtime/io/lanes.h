@@ -22,6 +22,7 @@ typedef struct wf_lane {
     bool busy : 1;
     bool cancelled : 1;
     bool started : 1; /* the driver has handed the command to the kernel */
+    uint8_t step : 2; /* for the driver to use; 0 at first */
 } wf_lane;
 
 /* Credit is counted coarsely, so that it fits in bytes that a socket has anyway. */
@@ -36,11 +37,12 @@ typedef struct wf_laned_socket {
         const wf_buffer *buffers;
     };
     wf_lane lanes[2];
-    uint16_t credit;     /* what a WF_IO_RECEIVE may still bring, in WF_CREDIT_UNIT_BYTES */
+    uint16_t credit;     /* what a receive may still bring, in WF_CREDIT_UNIT_BYTES */
     uint8_t last_action; /* WF_IO_CLOSE or WF_IO_FORGET, once `ending` */
     bool ending : 1;
     bool abort : 1;
     bool queued : 1;
+    bool in_bulk : 1; /* its latest receive was long, so the next should have a large buffer */
 } wf_laned_socket;
 
 /* The sockets that need a visit, oldest first. The zero value is empty. */
@@ -86,14 +88,32 @@ static inline wf_io_event *wf_batch_add(wf_batch *batch, wf_laned_socket *socket
     return batch->next++;
 }
 
+static inline size_t wf_receive_capacity(const wf_laned_socket *socket) {
+    return socket->in_bulk ? WF_BUFFER_BULK_CAPACITY : WF_BUFFER_RECEIVE_CAPACITY;
+}
+
+static inline void wf_charge_credit(wf_laned_socket *socket, size_t size) {
+    size_t cost = (size + WF_CREDIT_UNIT_BYTES - 1) / WF_CREDIT_UNIT_BYTES;
+    socket->credit = cost < socket->credit ? (uint16_t)(socket->credit - cost) : 0;
+}
+
 /* Adds the event of `size` bytes that came into `buffer`, and charges them to the credit. */
 static inline void wf_batch_add_received(wf_batch *batch, wf_laned_socket *socket,
                                          wf_buffer *buffer, size_t size) {
-    size_t cost = (size + WF_CREDIT_UNIT_BYTES - 1) / WF_CREDIT_UNIT_BYTES;
-    socket->credit = cost < socket->credit ? (uint16_t)(socket->credit - cost) : 0;
+    wf_charge_credit(socket, size);
+    socket->in_bulk = size >= WF_BUFFER_RECEIVE_CAPACITY;
 
     buffer->size = size;
     wf_batch_add(batch, socket, WF_IO_RECEIVE, true)->buffer = buffer;
+}
+
+/* The same for a chain of datagrams. */
+static inline void wf_batch_add_datagrams(wf_batch *batch, wf_laned_socket *socket,
+                                          wf_buffer *chain) {
+    for (const wf_buffer *datagram = chain; datagram; datagram = datagram->next)
+        wf_charge_credit(socket, WF_IO_DATAGRAM_OVERHEAD_BYTES + datagram->size);
+
+    wf_batch_add(batch, socket, WF_IO_RECEIVE_DATAGRAMS, true)->buffer = chain;
 }
 
 /* `result` is below 0. */

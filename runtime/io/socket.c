@@ -148,6 +148,11 @@ static void on_receive(wf_socket *socket, const wf_io_event *event) {
 
 /* ---- Sending ---- */
 
+static void count_sent(wf_socket *socket, size_t size) {
+    if (socket->sent_bytes < LONG_OUTPUT_BYTES)
+        socket->sent_bytes += size < LONG_OUTPUT_BYTES ? size : LONG_OUTPUT_BYTES;
+}
+
 static void on_send(wf_socket *socket, const wf_io_event *event) {
     socket->sending = false;
     if (!socket->user) return;
@@ -158,9 +163,7 @@ static void on_send(wf_socket *socket, const wf_io_event *event) {
         return;
     }
 
-    if (socket->sent_bytes < LONG_OUTPUT_BYTES) {
-        socket->sent_bytes += event->size < LONG_OUTPUT_BYTES ? event->size : LONG_OUTPUT_BYTES;
-    }
+    count_sent(socket, event->size);
     wf_transport_sent(socket->user, event->size);
 }
 
@@ -196,6 +199,19 @@ static void drain(void *state) {
         .action = WF_IO_SEND,
         .buffers = (wf_buffer *)wf_transport_output(state),
     });
+}
+
+static size_t send_at_once(void *state, wf_bytes data) {
+    const wf_io_system *system = wf_socket_system();
+    if (!system->send) return 0;
+
+    wf_socket *socket = socket_in(state);
+    size_t count = 0;
+    wf_status status = system->send(socket->io.descriptor, data, &count);
+    if (status != WF_OK) wf_transport_fail_output(state, status, wf_message(status));
+
+    count_sent(socket, count);
+    return count;
 }
 
 static void half_close(void *state) {
@@ -245,6 +261,7 @@ static const wf_transport socket_transport = {
     .drain = drain,
     .half_close = half_close,
     .release = release,
+    .send_at_once = send_at_once,
 };
 
 wf_status wf_socket_stream(wf_socket *socket, wf_stream *stream) {

@@ -129,6 +129,17 @@ static void close_socket(wf_descriptor descriptor) {
     close((int)descriptor);
 }
 
+static wf_status send_what_fits(wf_descriptor descriptor, wf_bytes data, size_t *count) {
+    wf_buffer whole = {.data = (char *)data.data, .size = data.size};
+    intptr_t result = wf_posix_attempts.send(descriptor, &whole);
+
+    *count = result > 0 ? (size_t)result : 0;
+    if (result >= 0 || result == -EAGAIN) return WF_OK;
+
+    errno = (int)-result;
+    return wf_native_checked(-1);
+}
+
 const wf_io_system wf_native_system = {
     .now = now,
     .unix_time = unix_time,
@@ -144,6 +155,7 @@ const wf_io_system wf_native_system = {
     .adopt = adopt,
     .remove_socket_file = wf_posix_remove_socket_file,
     .inherit = wf_posix_inherit,
+    .send = send_what_fits,
     .send_file = wf_os_send_cached,
 #ifdef __linux__
     .has_sent_all = has_sent_all,

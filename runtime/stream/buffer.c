@@ -15,7 +15,8 @@
 static const struct {
     size_t capacity;
     size_t most_kept;
-} sizes[] = {{512, 256}, {4096, 256}, {WF_BUFFER_RECEIVE_CAPACITY, 256}, {65536, 16}};
+} sizes[] = {
+    {512, 256}, {4096, 256}, {WF_BUFFER_RECEIVE_CAPACITY, 256}, {WF_BUFFER_BULK_CAPACITY, 64}};
 
 enum {
     SIZE_COUNT = WF_COUNT_OF(sizes),

@@ -8,7 +8,10 @@
 enum {
     /* Most batches write little. One that outgrows its first buffer goes on in large ones. */
     FIRST_BUFFER_BYTES = 4096,
-    LATER_BUFFER_BYTES = WF_BUFFER_RECEIVE_CAPACITY
+    LATER_BUFFER_BYTES = WF_BUFFER_RECEIVE_CAPACITY,
+
+    /* From this size on, a copy costs more than a system call of its own. */
+    LEAST_AT_ONCE_BYTES = 32 * 1024
 };
 
 #define DEFAULT_STALL_LIMIT WF_SECONDS(30)
@@ -188,6 +191,31 @@ wf_status wf_output_copy(wf_stream_state *stream, wf_bytes data) {
         wf_output_push(output, rest);
     }
     return WF_OK;
+}
+
+/* The room for what is left is made first, so that the write is still all or nothing. */
+static wf_status send_then_copy(wf_stream_state *stream, wf_bytes data) {
+    wf_buffer *rest = wf_output_of(stream) ? wf_buffer_make(data.size) : NULL;
+    if (!rest) return fail_for_memory(stream);
+
+    size_t sent = stream->transport->send_at_once(wf_stream_transport_state(stream), data);
+    wf_charge_turn(sent);
+
+    if (sent < data.size && !stream->error) {
+        wf_buffer_append(rest, data.data + sent, data.size - sent);
+        wf_output_push(stream->output, rest);
+        return WF_OK;
+    }
+
+    wf_buffer_free(rest);
+    wf_output_settle(stream->output);
+    return wf_output_check(stream);
+}
+
+wf_status wf_output_write(wf_stream_state *stream, wf_bytes data) {
+    bool may_go_at_once = data.size >= LEAST_AT_ONCE_BYTES && stream->transport->send_at_once &&
+                          wf_output_size(stream) == 0;
+    return may_go_at_once ? send_then_copy(stream, data) : wf_output_copy(stream, data);
 }
 
 static wf_status borrow(wf_stream_state *stream, wf_bytes data, void (*release)(void *),

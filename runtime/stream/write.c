@@ -42,7 +42,7 @@ static wf_status commit_write(void *state) {
     wf_stream_state *stream;
 
     wf_status status = check_room(&write->wait, &stream);
-    return status == WF_OK ? wf_output_copy(stream, write->data) : status;
+    return status == WF_OK ? wf_output_write(stream, write->data) : status;
 }
 
 static wf_status commit_borrowed(void *state) {

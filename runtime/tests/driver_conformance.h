@@ -4,10 +4,16 @@
 
 #include "driver_rig.h"
 
+enum {
+    MEBIBYTE = 1 << 20
+};
+
 /* Runs the suite on the back end and placement in `rig`, and gives the number of failures. */
 int run_driver_conformance(void);
 
-/* The part of it that is about datagrams. */
+/* The parts of it that have files of their own. */
+int run_byte_conformance(void);
+int run_ending_conformance(void);
 int run_datagram_conformance(void);
 
 /* Calls `run` with `backend` in `rig`, in each placement, and adds up the failures. WEFT_BACKEND

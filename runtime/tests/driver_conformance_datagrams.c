@@ -132,6 +132,21 @@ CASE(cancelled_receives_lose_no_datagram) {
         assert_int_equal(count_from(receiver, sender, size), 1);
 }
 
+CASE(a_receive_that_nobody_renews_stops_a_flood_of_datagrams) {
+    const size_t size = 60000;
+    probe *receiver = probe_bind_loopback(), *sender = probe_bind_loopback();
+    probe_submit(receiver, WF_IO_RECEIVE_DATAGRAMS);
+
+    for (size_t sent = 1; receiver->inbound_busy; sent++) {
+        assert_in_range(sent * size, 0, WF_IO_DATAGRAM_CREDIT_BYTES + MEBIBYTE);
+        assert_int_equal(send_all(sender, datagram_to(receiver, size, NULL)), 0);
+        WAIT_UNTIL(receiver->received == sent || !receiver->inbound_busy);
+    }
+
+    assert_int_equal(receiver->inbound.status, WF_CANCELLED);
+    assert_true(receiver->received * size > WF_IO_DATAGRAM_CREDIT_BYTES / 2);
+}
+
 CASE(a_wildcard_socket_learns_where_a_datagram_came_to) {
     probe *receiver = probe_bind((wf_address){.family = WF_FAMILY_IPV4});
     assert_int_equal(rig.system->set_option(receiver->descriptor, WF_IO_LOCAL_ADDRESSES, 1), WF_OK);
@@ -152,6 +167,7 @@ int run_datagram_conformance(void) {
         RIG_TEST(a_refused_datagram_does_not_take_the_rest_of_its_chain),
         RIG_TEST(a_long_chain_keeps_its_boundaries_and_its_peers),
         RIG_TEST(cancelled_receives_lose_no_datagram),
+        RIG_TEST(a_receive_that_nobody_renews_stops_a_flood_of_datagrams),
         RIG_TEST(a_wildcard_socket_learns_where_a_datagram_came_to),
     };
     return cmocka_run_group_tests_name(rig.backend.name, tests, NULL, NULL);

@@ -135,7 +135,7 @@ void probe_send(probe *self, size_t size) {
 
 static void record_bytes(probe *self, wf_buffer *buffer) {
     assert_non_null(buffer);
-    assert_in_range(buffer->size, 1, WF_BUFFER_RECEIVE_CAPACITY);
+    assert_in_range(buffer->size, 1, WF_BUFFER_BULK_CAPACITY);
     assert_null(buffer->next);
     assert_true(memcmp(buffer->data, pattern_at(self->received), buffer->size) == 0);
     self->received += buffer->size;

@@ -87,12 +87,13 @@ static void accept_or_receive(iocp_driver *driver, port_socket *socket, wf_batch
     const wf_lane *lane = &socket->laned.lanes[WF_INBOUND];
 
     for (int left = ATTEMPTS_PER_VISIT; left > 0; left--) {
-        intptr_t result = wf_attempt_inbound(&wf_windows_attempts, &socket->laned, batch);
+        wf_attempt_outcome outcome =
+            wf_attempt_inbound(&wf_windows_attempts, &socket->laned, batch);
         if (!lane->busy) return;
         if (wf_batch_is_full(batch)) break;
 
         /* If a short read was not the last after all, the request ends at once. */
-        if (result == -EAGAIN || wf_attempt_was_short(lane->action, result)) {
+        if (outcome != WF_ATTEMPT_FULL) {
             start_request(driver, socket, WF_INBOUND, batch);
             return;
         }

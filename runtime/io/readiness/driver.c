@@ -76,10 +76,10 @@ static intptr_t take_error(polled_socket *socket) {
 
 /* A socket whose failure a notice has taken seems only to have ended, or to have nothing yet. EPIPE
  * is no failure of receiving: the peer had ended its stream in order. */
-static bool end_with_noticed_error(polled_socket *socket, intptr_t result, wf_batch *batch) {
-    const wf_lane *lane = &socket->laned.lanes[WF_INBOUND];
-    bool has_ended = result == 0 && !lane->busy;
-    if (socket->error == EPIPE || (!has_ended && result != -EAGAIN)) return false;
+static bool end_with_noticed_error(polled_socket *socket, wf_attempt_outcome outcome,
+                                   wf_batch *batch) {
+    bool has_ended = outcome == WF_ATTEMPT_ENDED;
+    if (socket->error == EPIPE || (!has_ended && outcome != WF_ATTEMPT_BLOCKED)) return false;
 
     if (has_ended)
         wf_event_fail(batch->next - 1, take_error(socket));
@@ -100,12 +100,11 @@ static void accept_or_receive(readiness_driver *driver, polled_socket *socket, w
     bool trusts_short_read = !(socket->notices & WF_NOTICE_READ_ON);
 
     for (int left = receiving ? RECEIVES_PER_VISIT : ACCEPTS_PER_VISIT; left > 0; left--) {
-        intptr_t result = wf_attempt_inbound(driver->attempts, &socket->laned, batch);
-        if (socket->error && end_with_noticed_error(socket, result, batch)) return;
+        wf_attempt_outcome outcome = wf_attempt_inbound(driver->attempts, &socket->laned, batch);
+        if (socket->error && end_with_noticed_error(socket, outcome, batch)) return;
         if (!lane->busy) return;
 
-        if (result == -EAGAIN ||
-            (trusts_short_read && wf_attempt_was_short(lane->action, result))) {
+        if (outcome == WF_ATTEMPT_BLOCKED || (trusts_short_read && outcome == WF_ATTEMPT_SHORT)) {
             await_notice(driver, socket, WF_INBOUND, batch);
             return;
         }

@@ -12,7 +12,7 @@
 
 /* Each direction holds about this much, counting WF_UDP_OVERHEAD for every buffer. */
 #define WF_UDP_QUEUE_LIMIT ((size_t)256 * 1024)
-#define WF_UDP_OVERHEAD 512
+#define WF_UDP_OVERHEAD WF_IO_DATAGRAM_OVERHEAD_BYTES
 
 typedef struct wf_udp_queue {
     wf_buffer *front, **back;

@@ -1,12 +1,9 @@
 /* Keeps the buffer ring of datagrams, and reads what the kernel has put in a slot. */
 #include "io/uring/landing.h"
 
-#include <sys/mman.h>
-
 #include "io/datagram_posix.h"
 
 enum {
-    GROUP = 1,
     SLOTS = 64,
 
     /* A slot holds a header, the name, the control messages, and then the bytes. */
@@ -36,21 +33,9 @@ static void offer(wf_landing *landing, unsigned slot) {
 }
 
 static bool open_landing(wf_landing *landing, wf_ring *ring) {
-    void *mapping =
-        mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) return false;
-
-    /* A huge page would make all of it resident. */
-    (void)madvise(mapping, MAPPING_SIZE, MADV_NOHUGEPAGE);
-
-    struct io_uring_buf_reg registration = {
-        .ring_addr = (uintptr_t)mapping, .ring_entries = SLOTS, .bgid = GROUP};
-    if (io_uring_register_buf_ring(&ring->queues, &registration, 0) < 0) {
-        munmap(mapping, MAPPING_SIZE);
+    if (wf_ring_add_group(ring, WF_GROUP_DATAGRAMS, SLOTS, MAPPING_SIZE, &landing->shared) != WF_OK)
         return false;
-    }
 
-    landing->shared = mapping;
     for (unsigned slot = 0; slot < SLOTS; slot++)
         offer(landing, slot);
     return true;
@@ -64,16 +49,14 @@ bool wf_landing_is_usable(wf_landing *landing, wf_ring *ring) {
 }
 
 void wf_landing_close(wf_landing *landing, wf_ring *ring) {
-    if (!landing->shared) return;
-
-    (void)io_uring_unregister_buf_ring(&ring->queues, GROUP);
-    munmap(landing->shared, MAPPING_SIZE);
+    if (landing->shared)
+        wf_ring_remove_group(ring, WF_GROUP_DATAGRAMS, landing->shared, MAPPING_SIZE);
 }
 
 void wf_landing_prepare_receive(struct io_uring_sqe *request, int descriptor) {
     io_uring_prep_recvmsg_multishot(request, descriptor, &layout, 0);
     request->flags |= IOSQE_BUFFER_SELECT;
-    request->buf_group = GROUP;
+    request->buf_group = WF_GROUP_DATAGRAMS;
 }
 
 static wf_buffer *copy_from(char *slot, int size) {

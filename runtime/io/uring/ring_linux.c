@@ -1,6 +1,8 @@
 /* Sets up and enters an io_uring instance. */
 #include "io/uring/ring.h"
 
+#include <sys/mman.h>
+
 /* Multishot requests complete many times, and an overflow would end them. */
 enum {
     COMPLETIONS_PER_ENTRY = 8
@@ -16,6 +18,7 @@ static int set_up(wf_ring *ring, unsigned entries, bool modern) {
         .cq_entries = entries * COMPLETIONS_PER_ENTRY,
     };
     ring->modern = modern;
+    ring->limits_receives = false;
     return io_uring_queue_init_params(entries, &ring->queues, &parameters);
 }
 
@@ -34,6 +37,20 @@ static wf_status check_usable(wf_ring *ring) {
 
     int result = io_uring_enter2((unsigned)ring->queues.ring_fd, 0, 0, 0, NULL, 0);
     return result < 0 ? wf_fail_call("io_uring_enter", -result) : WF_OK;
+}
+
+/* No feature flag tells. A kernel that knows no limit refuses the request as invalid, before it
+ * comes to the descriptor. */
+static void learn_whether_it_limits_receives(wf_ring *ring) {
+    ring->limits_receives = true;
+    wf_ring_prepare_receive(ring, io_uring_get_sqe(&ring->queues), -1, WF_GROUP_USUAL, 1);
+    while (io_uring_cq_ready(&ring->queues) == 0)
+        wf_ring_enter(ring, WF_FOREVER);
+
+    struct io_uring_cqe *completion;
+    ring->limits_receives =
+        io_uring_peek_cqe(&ring->queues, &completion) == 0 && completion->res == -EBADF;
+    io_uring_cq_advance(&ring->queues, 1);
 }
 
 wf_status wf_ring_open(wf_ring *ring, unsigned entries, bool modern) {
@@ -55,12 +72,54 @@ wf_status wf_ring_open(wf_ring *ring, unsigned entries, bool modern) {
 
     /* A child process that kept the mappings would keep the ring alive. */
     (void)io_uring_ring_dontfork(&ring->queues);
+
+    if (ring->modern) learn_whether_it_limits_receives(ring);
     return WF_OK;
 }
 
 void wf_ring_close(wf_ring *ring) {
     io_uring_queue_exit(&ring->queues);
 }
+
+/* ---- Groups of buffers ---- */
+
+wf_status wf_ring_add_group(wf_ring *ring, wf_buffer_group group, unsigned entries, size_t size,
+                            struct io_uring_buf_ring **shared) {
+    void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) return wf_fail_call("mmap", errno);
+
+    /* A huge page would make all of it resident. */
+    (void)madvise(mapping, size, MADV_NOHUGEPAGE);
+
+    struct io_uring_buf_reg registration = {
+        .ring_addr = (uintptr_t)mapping, .ring_entries = entries, .bgid = (uint16_t)group};
+    int result = io_uring_register_buf_ring(&ring->queues, &registration, 0);
+    if (result < 0) {
+        munmap(mapping, size);
+        return wf_fail_call("io_uring_register", -result);
+    }
+
+    *shared = mapping;
+    return WF_OK;
+}
+
+void wf_ring_remove_group(wf_ring *ring, wf_buffer_group group, struct io_uring_buf_ring *shared,
+                          size_t size) {
+    (void)io_uring_unregister_buf_ring(&ring->queues, (int)group);
+    munmap(shared, size);
+}
+
+void wf_ring_prepare_receive(const wf_ring *ring, struct io_uring_sqe *request, int descriptor,
+                             wf_buffer_group group, unsigned limit) {
+    io_uring_prep_recv_multishot(request, descriptor, NULL, 0, 0);
+    request->flags |= IOSQE_BUFFER_SELECT;
+    request->buf_group = (uint16_t)group;
+
+    /* Newer headers also call this field `optlen`. */
+    if (ring->limits_receives) request->file_index = limit;
+}
+
+/* ---- Entering ---- */
 
 /* After these the entries that were not taken are still in the queue, for the next call. */
 static bool is_passing(int result) {

@@ -1,4 +1,4 @@
-/* The supply of empty buffers from which the kernel picks one when bytes arrive.
+/* A supply of empty buffers from which the kernel picks one when bytes arrive.
  *
  * A buffer that was filled leaves the supply for good and a fresh one takes its place, so a reader
  * that stalls holds back nothing that others need. The kernel uses them in turn; to keep them in
@@ -8,14 +8,12 @@
 
 #include "io/uring/ring.h"
 
-#define WF_SUPPLY_GROUP 0
-
 /* As many as one page describes. */
 #define WF_SUPPLY_SLOTS 256
 
 typedef struct wf_supply {
     struct io_uring_buf_ring *shared;
-    bool takes_limit; /* the kernel can end a multishot receive after so many bytes */
+    wf_buffer_group group;
     unsigned wanted;
     unsigned count;
     wf_buffer *slots[WF_SUPPLY_SLOTS];
@@ -24,16 +22,11 @@ typedef struct wf_supply {
     uint16_t free_slots[WF_SUPPLY_SLOTS];
 } wf_supply;
 
-/* The ring must not have been used yet. */
-wf_status wf_supply_open(wf_supply *supply, wf_ring *ring);
+/* `group` is WF_GROUP_USUAL or WF_GROUP_BULK. */
+wf_status wf_supply_open(wf_supply *supply, wf_ring *ring, wf_buffer_group group);
 
 /* No receive may be running. Takes a supply that is all zero. */
 void wf_supply_close(wf_supply *supply, wf_ring *ring);
-
-/* A multishot receive that ends once it has brought `limit` bytes. Before Linux 6.17 it goes on
- * until it is cancelled, and may take all of the supply first. */
-void wf_supply_prepare_receive(const wf_supply *supply, struct io_uring_sqe *request,
-                               int descriptor, unsigned limit);
 
 /* Replaces the buffers that were taken, as far as there is memory. */
 void wf_supply_refill(wf_supply *supply);

@@ -20,6 +20,7 @@ wf_status wf_world_open(wf_world *world, const wf_simulation *settings) {
         world->settings.most_latency = WF_MILLIS(2);
     }
     wf_list_init(&world->in_flight);
+    wf_list_init(&world->timers);
     wf_list_init(&world->noticed);
 
     wf_status status = wf_hosts_open(&world->hosts);
@@ -33,6 +34,7 @@ void wf_world_close(void) {
     for (wf_route *route = world->hosts.routes; route; route = route->next)
         wf_packets_free(&route->held);
     wf_packets_free(&world->in_flight);
+    wf_packets_free(&world->timers);
     wf_hosts_close(&world->hosts);
     free(world->sockets);
     wf_this_world = NULL;
@@ -75,12 +77,12 @@ wf_time wf_world_arrival(const wf_route *route) {
 }
 
 void wf_world_send(wf_packet *packet, wf_time due) {
-    wf_link *in_flight = &wf_this_world->in_flight;
+    wf_link *queue = packet->route ? &wf_this_world->in_flight : &wf_this_world->timers;
     packet->due = due;
 
     /* A new packet is most often among the last. */
-    wf_link *later = in_flight;
-    while (later->previous != in_flight && packet_of(later->previous)->due > due)
+    wf_link *later = queue;
+    while (later->previous != queue && packet_of(later->previous)->due > due)
         later = later->previous;
     wf_list_append(later, &packet->link);
 }
@@ -92,14 +94,22 @@ void wf_world_heal(wf_route *route) {
         wf_world_send(packet_of(link), packet_of(link)->due);
 }
 
+static wf_time first_due(wf_link *queue) {
+    return wf_list_is_empty(queue) ? WF_FOREVER : packet_of(queue->next)->due;
+}
+
+static wf_link *next_queue(void) {
+    wf_link *timers = &wf_this_world->timers, *in_flight = &wf_this_world->in_flight;
+    return first_due(timers) <= first_due(in_flight) ? timers : in_flight;
+}
+
 wf_time wf_world_next(void) {
-    wf_link *in_flight = &wf_this_world->in_flight;
-    return wf_list_is_empty(in_flight) ? WF_FOREVER : packet_of(in_flight->next)->due;
+    return first_due(next_queue());
 }
 
 void wf_world_deliver(void) {
     while (wf_world_next() <= wf_this_world->now) {
-        wf_packet *packet = packet_of(wf_list_pop(&wf_this_world->in_flight));
+        wf_packet *packet = packet_of(wf_list_pop(next_queue()));
 
         if (packet->route && packet->route->partitioned)
             wf_list_append(&packet->route->held, &packet->link);

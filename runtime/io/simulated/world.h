@@ -30,6 +30,7 @@ typedef struct wf_world {
     wf_random chance;
     wf_random entropy; /* apart from `chance`, so that asking for some changes nothing else */
     wf_link in_flight; /* by `due`, and equals in the order of sending */
+    wf_link timers;    /* the same; apart, or every packet would be sorted past them all */
     wf_hosts hosts;
 
     /* By descriptor. Numbers are not reused, so a packet can outlive its socket. */

@@ -3,6 +3,11 @@
 
 #include "server/exchange.h"
 
+/* A body that is read whole holds its memory until it ends, so a byte now and then is not enough:
+ * after this long and a stall timeout, it must have kept up the rate. */
+#define SLOW_START WF_SECONDS(30)
+#define LONGEST_TIME_PER_BYTE (WF_SECONDS(1) / 256)
+
 /* ---- Pieces ---- */
 
 /* A client that is waiting for leave to send gets it here, unless the reply has overtaken it. */
@@ -44,13 +49,15 @@ static wf_status receive(wf_request *request, wf_bytes *piece) {
 /* Waits until receive() has news, which may be that the wait failed. */
 WF_TASK(await_body, {
     wf_request *request;
+    wf_duration arrears; /* taken off the stall timeout */
     wf_status status;
 }) {
-    WF_AWAIT(self->status, wf_within(self->request->service->options.stall_timeout,
+    WF_AWAIT(self->status, wf_within(self->request->service->options.stall_timeout - self->arrears,
                                      self->request->kind->receivable(self->request)));
 
     if (self->status == WF_TIMED_OUT) {
-        self->status = wf_request_refuse(self->request, WF_TIMED_OUT, 408, "the body stalled");
+        const char *cause = self->arrears > 0 ? "the body comes too slowly" : "the body stalled";
+        self->status = wf_request_refuse(self->request, WF_TIMED_OUT, 408, cause);
     }
     if (self->status != WF_OK) spoil(self->request, self->status);
     if (self->request->body->transport) wf_transport_wake(self->request->body->transport);
@@ -145,13 +152,23 @@ wf_bytes wf_body(wf_request *request) {
     return WF_LITERAL("");
 }
 
+/* How far the body is behind the least rate. */
+static wf_duration arrears_of(const wf_request *request, wf_time start) {
+    wf_duration elapsed = wf_recent() - start - SLOW_START;
+    if (elapsed / LONGEST_TIME_PER_BYTE < (int64_t)request->body->size || elapsed < 0) return 0;
+    return elapsed - (wf_duration)request->body->size * LONGEST_TIME_PER_BYTE;
+}
+
 WF_TASK(read_body, {
     wf_request *request;
     wf_bytes *body;
+    wf_time start;
     wf_status status;
 }) {
+    self->start = wf_recent();
     while ((self->status = wf_gather_body(self->request)) == WF_WOULD_BLOCK) {
-        WF_TRY(wf_call(await_body, .request = self->request));
+        WF_TRY(wf_call(await_body, .request = self->request,
+                       .arrears = arrears_of(self->request, self->start)));
     }
 
     if (self->status == WF_OK && self->body) *self->body = wf_body(self->request);

@@ -47,7 +47,8 @@ typedef struct wf_http_options {
     /* Between requests: 75 s, which outlasts the 60 s of common load balancers. */
     wf_duration idle_timeout;
 
-    /* For a body, in either direction, that makes no progress: 30 s. */
+    /* For a body, in either direction, that makes no progress: 30 s. One that is read whole must
+     * also come at 256 bytes a second, once this time and another 30 s have passed. */
     wf_duration stall_timeout;
 
     /* How long requests under way may take once a shutdown has begun: 20 s. */

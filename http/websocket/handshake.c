@@ -34,7 +34,7 @@ wf_status wf_handshake_answer_key(const char *key, char accept[WF_HANDSHAKE_ACCE
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned size;
     if (!EVP_Digest(text.data, text.size, digest, &size, EVP_sha1(), NULL))
-        return wf_fail(WF_FAILED, "hash a WebSocket key: SHA-1 failed");
+        return wf_fail(WF_NO_MEMORY, "hash a WebSocket key: out of memory, or no SHA-1");
 
     EVP_EncodeBlock((unsigned char *)accept, digest, (int)size);
     return WF_OK;

@@ -148,18 +148,17 @@ static void on_receive(wf_socket *socket, const wf_io_event *event) {
 
 /* ---- Sending ---- */
 
-<<<<<<< Updated upstream
 static void count_sent(wf_socket *socket, size_t size) {
     if (socket->sent_bytes < LONG_OUTPUT_BYTES)
         socket->sent_bytes += size < LONG_OUTPUT_BYTES ? size : LONG_OUTPUT_BYTES;
-=======
+}
+
 /* What the peer sent before it left, such as its reason, can still be read. But after a failure of
  * this host's the peer knows nothing, and a reader would wait for an answer that never comes. */
 static void fail_send(wf_socket *socket, const wf_io_event *event) {
     bool is_local = event->status == WF_NO_MEMORY || event->status == WF_FAILED;
     (is_local ? wf_transport_fail : wf_transport_fail_output)(socket->user, event->status,
                                                               wf_io_cause(event));
->>>>>>> Stashed changes
 }
 
 static void on_send(wf_socket *socket, const wf_io_event *event) {

@@ -5,7 +5,7 @@
 
 #include <weft/endpoint.h>
 
-#define SEPARATORS ", \t\r\n"
+#include "words.h"
 
 static bool is_unix(wf_bytes item) {
     for (size_t i = 0; i < item.size && i < 4; i++) {
@@ -40,8 +40,8 @@ static bool parse_network(wf_bytes item, struct wf_network *network) {
 wf_status wf_networks_parse(const char *text, wf_networks *networks) {
     networks->count = 0;
 
-    while (*(text += strspn(text, SEPARATORS))) {
-        wf_bytes item = {text, strcspn(text, SEPARATORS)};
+    wf_bytes list = wf_string(text);
+    for (wf_bytes item; (item = wf_take_word(&list, WF_LIST_SEPARATORS)).size > 0;) {
         if (networks->count == WF_MOST_NETWORKS) {
             return wf_fail(WF_TOO_LARGE, "there are more than %d networks", WF_MOST_NETWORKS);
         }
@@ -51,7 +51,6 @@ wf_status wf_networks_parse(const char *text, wf_networks *networks) {
         }
 
         networks->count++;
-        text += item.size;
     }
     return WF_OK;
 }

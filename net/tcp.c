@@ -1,17 +1,13 @@
 /* Listening on an address given as text, and connecting to an address. */
 #include <weft/tcp.h>
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include <weft/endpoint.h>
 #include <weft/primitive.h>
 
-/* The kernel may hold the listener of a process that was just killed for a moment longer. */
-#define BIND_RETRY_INTERVAL WF_MILLIS(10)
-enum {
-    BIND_RETRIES = 30
-};
+#include "binding.h"
+#include "dns/name.h"
 
 #define SYSTEMD_PREFIX "systemd:"
 
@@ -24,13 +20,8 @@ typedef struct listen_plan {
 } listen_plan;
 
 static bool is_localhost(wf_bytes host) {
-    const wf_bytes name = wf_string("localhost");
-    if (host.size != name.size) return false;
-
-    for (size_t i = 0; i < name.size; i++) {
-        if (tolower((unsigned char)host.data[i]) != name.data[i]) return false;
-    }
-    return true;
+    char name[WF_NAME_SIZE];
+    return wf_name_normalize(host, name) == NULL && strcmp(name, "localhost") == 0;
 }
 
 static wf_status plan_address(const char *text, listen_plan *plan) {
@@ -69,12 +60,12 @@ WF_TASK(listening, {
 }) {
     for (;;) {
         self->status = try_to_listen(&self->plan, self->result);
-        if (self->status == WF_ADDRESS_IN_USE && self->retries < BIND_RETRIES) {
+        if (self->status == WF_ADDRESS_IN_USE && self->retries < WF_BIND_RETRIES) {
             self->retries++;
         } else if (self->status != WF_WOULD_BLOCK) {
             break;
         }
-        WF_TRY(wf_sleep(BIND_RETRY_INTERVAL));
+        WF_TRY(wf_sleep(WF_BIND_RETRY_INTERVAL));
     }
 
     if (self->status != WF_OK) {

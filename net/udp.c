@@ -7,13 +7,8 @@
 #include <weft/memory.h>
 #include <weft/primitive.h>
 
+#include "binding.h"
 #include "target.h"
-
-/* A socket that was just closed holds its port until the driver has got to it. */
-#define BIND_RETRY_INTERVAL WF_MILLIS(10)
-enum {
-    BIND_RETRIES = 30
-};
 
 typedef struct opening {
     wf_target target;
@@ -93,8 +88,8 @@ WF_TASK(bind_udp, {
     for (;; self->retries++) {
         self->status = self->opening.target.host[0] ? bind_first(&self->opening)
                                                     : bind_every_address(&self->opening);
-        if (self->status != WF_ADDRESS_IN_USE || self->retries == BIND_RETRIES) break;
-        WF_TRY(wf_sleep(BIND_RETRY_INTERVAL));
+        if (self->status != WF_ADDRESS_IN_USE || self->retries == WF_BIND_RETRIES) break;
+        WF_TRY(wf_sleep(WF_BIND_RETRY_INTERVAL));
     }
 
     if (self->status == WF_OK) wf_give_back(*self->opening.result);

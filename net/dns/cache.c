@@ -1,62 +1,52 @@
-/* The cache of answers: a hash table of fixed size, and a list in the order of use. */
+/* The cache of answers: a table, and a list in the order of use. */
 #include "dns/cache.h"
 
 #include <weft/memory.h>
 
-typedef struct wf_cached_answer {
-    struct wf_cached_answer *next; /* in its bucket */
+typedef struct entry {
+    wf_table_entry place;
     wf_link use;
     wf_answer *answer;
     wf_time expiry;
     char key[];
 } entry;
 
-static size_t entry_size(const char *key) {
-    return sizeof(entry) + strlen(key) + 1;
+static size_t size_of(const entry *self) {
+    return sizeof *self + self->place.key.size;
 }
 
-/* The link that points to the key's entry, or else the end of its bucket. The hash is FNV-1a:
- * names that are chosen to collide can make a bucket no longer than the cache. */
-static entry **place_of(wf_answer_cache *cache, const char *key) {
-    uint32_t hash = 2166136261U;
-    for (const char *byte = key; *byte; byte++)
-        hash = (hash ^ (unsigned char)*byte) * 16777619U;
-
-    entry **place = &cache->buckets[hash % WF_COUNT_OF(cache->buckets)];
-    while (*place && strcmp((*place)->key, key) != 0)
-        place = &(*place)->next;
-    return place;
+static entry *find(const wf_answer_cache *cache, wf_bytes key) {
+    wf_table_entry *place = wf_table_find(&cache->by_key, key);
+    return place ? WF_CONTAINER_OF(place, entry, place) : NULL;
 }
 
-static void forget(wf_answer_cache *cache, const char *key) {
-    entry **place = place_of(cache, key);
-    entry *gone = *place;
-    if (!gone) return;
-
-    *place = gone->next;
+static void forget(wf_answer_cache *cache, entry *gone) {
+    size_t size = size_of(gone);
+    cache->bytes -= size + gone->answer->size;
+    wf_table_remove(&cache->by_key, &gone->place);
     wf_list_remove(&gone->use);
-    cache->count--;
 
     wf_answer_release(gone->answer);
-    wf_free(gone, entry_size(gone->key));
+    wf_free(gone, size);
 }
 
-static void forget_least_used(wf_answer_cache *cache) {
-    forget(cache, WF_CONTAINER_OF(cache->by_use.next, entry, use)->key);
+static void shrink_to(wf_answer_cache *cache, size_t bytes) {
+    while (cache->bytes > bytes)
+        forget(cache, WF_CONTAINER_OF(cache->by_use.next, entry, use));
 }
 
 void wf_answer_cache_init(wf_answer_cache *cache) {
-    memset(cache, 0, sizeof *cache);
+    *cache = (wf_answer_cache){0};
     wf_list_init(&cache->by_use);
 }
 
 void wf_answer_cache_clear(wf_answer_cache *cache) {
-    while (cache->count > 0)
-        forget_least_used(cache);
+    shrink_to(cache, 0);
+    wf_table_clear(&cache->by_key);
 }
 
 wf_answer *wf_answer_cache_find(wf_answer_cache *cache, const char *key, wf_time now) {
-    entry *found = *place_of(cache, key);
+    entry *found = find(cache, wf_string(key));
     if (!found || found->expiry <= now) return NULL;
 
     wf_list_remove(&found->use);
@@ -66,15 +56,18 @@ wf_answer *wf_answer_cache_find(wf_answer_cache *cache, const char *key, wf_time
 
 void wf_answer_cache_store(wf_answer_cache *cache, const char *key, wf_answer *answer,
                            wf_time expiry) {
-    entry *made = wf_alloc(entry_size(key));
+    size_t key_size = strlen(key);
+    entry *made = wf_alloc(sizeof *made + key_size);
     if (!made) return;
 
-    forget(cache, key);
-    if (cache->count == WF_ANSWER_CACHE_CAPACITY) forget_least_used(cache);
-
     *made = (entry){.answer = wf_answer_hold(answer), .expiry = expiry};
-    strcpy(made->key, key);
-    *place_of(cache, key) = made;
+    wf_bytes own_key = {memcpy(made->key, key, key_size), key_size};
+
+    entry *earlier = find(cache, own_key);
+    if (earlier) forget(cache, earlier);
+
+    wf_table_insert(&cache->by_key, &made->place, own_key);
     wf_list_append(&cache->by_use, &made->use);
-    cache->count++;
+    cache->bytes += size_of(made) + answer->size;
+    shrink_to(cache, WF_ANSWER_CACHE_BYTES);
 }

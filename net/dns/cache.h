@@ -3,15 +3,17 @@
 #define WF_DNS_CACHE_H
 
 #include <weft/list.h>
+#include <weft/table.h>
 
 #include "dns/answer.h"
 
-#define WF_ANSWER_CACHE_CAPACITY 1024
+/* Room for about 15,000 names that have one address each. */
+#define WF_ANSWER_CACHE_BYTES ((size_t)4 << 20)
 
 typedef struct wf_answer_cache {
-    struct wf_cached_answer *buckets[WF_ANSWER_CACHE_CAPACITY];
+    wf_table by_key;
     wf_link by_use; /* the least recently used is first */
-    size_t count;
+    size_t bytes;
 } wf_answer_cache;
 
 void wf_answer_cache_init(wf_answer_cache *cache);

@@ -11,7 +11,7 @@
 #include <weft/primitive.h>
 
 #include "dns/name.h"
-#include "dns/words.h"
+#include "words.h"
 
 #define LARGEST_FILE ((size_t)64 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -7,9 +7,7 @@
 #include <weft/system_resolver.h>
 
 #include "dns/name.h"
-#include "dns/words.h"
-
-#define SEPARATORS ", \t\r\n"
+#include "words.h"
 
 static wf_status refuse(const char *subject, wf_bytes value, const char *cause) {
     return wf_fail(WF_INVALID, "configure DNS: %s \"%.*s\": %s", subject, (int)value.size,
@@ -32,7 +30,7 @@ static bool parse_server(wf_bytes word, uint16_t default_port, wf_address *addre
 static wf_status read_servers(wf_bytes list, wf_dns_settings *settings) {
     size_t used = 0;
 
-    for (wf_bytes word; (word = wf_take_word(&list, SEPARATORS)).size > 0;) {
+    for (wf_bytes word; (word = wf_take_word(&list, WF_LIST_SEPARATORS)).size > 0;) {
         wf_address address;
         if (!parse_server(word, settings->port, &address)) {
             return refuse("server", word, "expected an IP address, with or without a port");
@@ -49,7 +47,7 @@ static wf_status read_servers(wf_bytes list, wf_dns_settings *settings) {
 static wf_status read_search(wf_bytes list, wf_dns_settings *settings) {
     settings->overrides_search = true;
 
-    for (wf_bytes word; (word = wf_take_word(&list, SEPARATORS)).size > 0;) {
+    for (wf_bytes word; (word = wf_take_word(&list, WF_LIST_SEPARATORS)).size > 0;) {
         if (settings->search_count == WF_MOST_SEARCH_DOMAINS) {
             return refuse("search domain", word, "there can be six at most");
         }

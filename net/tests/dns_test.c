@@ -303,16 +303,16 @@ WF_TASK(a_full_cache_forgets_what_was_used_least_recently, {
     wf_answer_cache cache;
     wf_answer *answer;
 }) {
-    WF_TRY(wf_answer_make(1, 0, &self->answer));
+    WF_TRY(wf_answer_make(1, WF_ANSWER_CACHE_BYTES / 50, &self->answer));
     wf_answer_cache_init(&self->cache);
 
-    for (int number = 0; number <= WF_ANSWER_CACHE_CAPACITY; number++) {
+    for (int number = 0; number < 50; number++) {
         char key[16];
         snprintf(key, sizeof key, "%d", number);
         wf_answer_cache_store(&self->cache, key, self->answer, 100);
         wf_answer_release(wf_answer_cache_find(&self->cache, "0", 0));
     }
-    EXPECT_EQUAL(self->answer->references, 1 + WF_ANSWER_CACHE_CAPACITY);
+    EXPECT_EQUAL(self->answer->references, 1 + 49);
     EXPECT(!wf_answer_cache_find(&self->cache, "1", 0));
     EXPECT(!wf_answer_cache_find(&self->cache, "0", 100));
     EXPECT(wf_answer_cache_find(&self->cache, "0", 99) == self->answer);

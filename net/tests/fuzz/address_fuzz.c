@@ -12,9 +12,9 @@
 
 #include "dns/name.h"
 #include "dns/settings.h"
-#include "dns/words.h"
 #include "fuzz.h"
 #include "target.h"
+#include "words.h"
 
 static void check_ip(const char *text) {
     uint8_t expected[16];

@@ -1,8 +1,11 @@
 /* Splits a list or a line into words. */
-#ifndef WF_DNS_WORDS_H
-#define WF_DNS_WORDS_H
+#ifndef WF_WORDS_H
+#define WF_WORDS_H
 
 #include <weft/base.h>
+
+/* What stands between the items of a list that a person wrote. */
+#define WF_LIST_SEPARATORS ", \t\r\n"
 
 /* Takes the next word from the front of `*text`; it is empty if there is none left. */
 static inline wf_bytes wf_take_word(wf_bytes *text, const char *separators) {

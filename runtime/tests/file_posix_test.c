@@ -1,12 +1,12 @@
 /* Files as POSIX has them: links, devices, and paths beneath a root. */
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <weft/runtime.h>
 
-#include "os/filesystem.h"
-#include "scratch.h"
+#include "beneath.h"
 
 WF_TASK(metadata_tells_apart_files_of_one_size_and_time, {
     wf_file file;
@@ -49,36 +49,36 @@ WF_TASK(an_endless_file_is_too_large, { wf_contents contents; }) {
 WF_END;
 TASK_TEST(an_endless_file_is_too_large, 0)
 
+WF_TASK(a_named_pipe_is_read_whole_once_its_writer_is_done, {
+    wf_op reading;
+    wf_contents contents;
+    int writer;
+}) {
+    EXPECT_EQUAL(mkfifo("pipe", 0600), 0);
+    self->writer = open("pipe", O_RDWR);
+    EXPECT_EQUAL(write(self->writer, "text", 4), 4);
+    self->reading = wf_start(wf_read_file("pipe", 100, &self->contents));
+
+    while (poll(&(struct pollfd){.fd = self->writer, .events = POLLIN}, 1, 0) > 0)
+        WF_TRY(wf_sleep(WF_MILLIS(1)));
+    close(self->writer);
+
+    WF_TRY(self->reading);
+    EXPECT_BYTES(self->contents.bytes, "text");
+}
+WF_END;
+FILE_TEST(a_named_pipe_is_read_whole_once_its_writer_is_done, 0)
+
 /* ---- Beneath a root ---- */
 
-static const struct {
-    const char *path;
-    wf_status status;
-} paths_beneath[] = {
-    {"", WF_OK},
-    {"folder/", WF_OK},
-    {"folder/..", WF_OK},
-    {"folder/page", WF_OK},
-    {"./folder//../folder/./page", WF_OK},
-    {"shortcut/page", WF_OK},
-    {"folder/up/folder/page", WF_OK},
-    {"absent", WF_NOT_FOUND},
-    {"dangling", WF_NOT_FOUND},
-    {"folder/page/", WF_NOT_FOUND},
-    {"..", WF_DENIED},
-    {"../outside", WF_DENIED},
-    {"../root/folder/page", WF_DENIED},
-    {"folder/up/../outside", WF_DENIED},
-    {"/", WF_DENIED},
-    {"leaving", WF_DENIED},
-    {"absolute", WF_DENIED},
-    {"loop", WF_TOO_LARGE},
+static const path_case paths_with_links[] = {
+    {"shortcut/page", WF_OK},   {"folder/up/folder/page", WF_OK},
+    {"dangling", WF_NOT_FOUND}, {"folder/up/../outside", WF_DENIED},
+    {"leaving", WF_DENIED},     {"absolute", WF_DENIED},
+    {"loop", WF_TOO_LARGE},     {0},
 };
 
-static void make_tree(void) {
-    EXPECT(mkdir("root", 0700) == 0 && mkdir("root/folder", 0700) == 0);
-    make_numbered_file("root/folder/page", 5, false);
-    make_numbered_file("outside", 5, false);
+static void add_links(void) {
     EXPECT(symlink("folder", "root/shortcut") == 0 && symlink("..", "root/folder/up") == 0);
     EXPECT(symlink("../outside", "root/leaving") == 0 && symlink("/", "root/absolute") == 0);
     EXPECT(symlink("loop", "root/loop") == 0 && symlink("absent", "root/dangling") == 0);
@@ -89,14 +89,10 @@ WF_TASK(no_path_leaves_its_root, {
     wf_file root, file;
     wf_metadata metadata;
     wf_listing listing;
-    size_t index;
 }) {
-    make_tree();
-    WF_TRY(wf_file_open("root", WF_FILE_READ, &self->root));
-    for (self->index = 0; self->index < WF_COUNT_OF(paths_beneath); self->index++)
-        EXPECT_RESULT(
-            paths_beneath[self->index].status,
-            wf_file_open_beneath(self->root, paths_beneath[self->index].path, &self->file, NULL));
+    WF_TRY(make_root(&self->root));
+    add_links();
+    WF_TRY(expect_beneath(self->root, paths_with_links));
     EXPECT_RESULT(WF_DENIED, wf_file_open_beneath(self->root, "pipe", &self->file, NULL));
 
     WF_TRY(wf_file_open_beneath(self->root, "shortcut", &self->file, &self->metadata));
@@ -109,34 +105,26 @@ WF_TASK(no_path_leaves_its_root, {
 WF_END;
 FILE_TEST(no_path_leaves_its_root, 0)
 
-/* The kernel's short cut answers most of the test above. */
-WF_TASK(the_portable_walk_gives_the_same_answers, {}) {
-    make_tree();
-    wf_descriptor root, file;
-    EXPECT_EQUAL(wf_os_open("root", WF_FILE_READ, &root), WF_OK);
+WF_TASK(a_path_or_a_name_that_is_too_long_is_refused, { wf_file root; }) {
+    static char path[20000];
+    static const path_case cases[] = {
+        {path, WF_TOO_LARGE}, {path + sizeof path - 300, WF_TOO_LARGE}, {0}};
 
-    for (size_t index = 0; index < WF_COUNT_OF(paths_beneath); index++) {
-        wf_status status = wf_os_open_beneath(root, paths_beneath[index].path, &file);
-        expect_status(status, paths_beneath[index].status, paths_beneath[index].path, 0);
-        if (status == WF_OK) wf_os_close(file);
-    }
-
-    static char long_path[20000];
-    memset(long_path, 'a', sizeof long_path - 1);
-    EXPECT_EQUAL(wf_os_open_beneath(root, long_path, &file), WF_TOO_LARGE);
-    EXPECT_EQUAL(wf_os_open_beneath(root, long_path + sizeof long_path - 300, &file), WF_TOO_LARGE);
-    wf_os_close(root);
+    memset(path, 'a', sizeof path - 1);
+    WF_TRY(make_root(&self->root));
+    WF_TRY(expect_beneath(self->root, cases));
 }
 WF_END;
-FILE_TEST(the_portable_walk_gives_the_same_answers, 0)
+FILE_TEST(a_path_or_a_name_that_is_too_long_is_refused, 0)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_metadata_tells_apart_files_of_one_size_and_time),
         cmocka_unit_test(test_a_link_is_listed_and_removed_as_itself),
         cmocka_unit_test(test_an_endless_file_is_too_large),
+        cmocka_unit_test(test_a_named_pipe_is_read_whole_once_its_writer_is_done),
         cmocka_unit_test(test_no_path_leaves_its_root),
-        cmocka_unit_test(test_the_portable_walk_gives_the_same_answers),
+        cmocka_unit_test(test_a_path_or_a_name_that_is_too_long_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

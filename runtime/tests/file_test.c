@@ -143,6 +143,59 @@ WF_TASK(lines_lose_their_endings_and_byte_order_mark, { wf_lines lines; }) {
 WF_END;
 FILE_TEST(lines_lose_their_endings_and_byte_order_mark, 0)
 
+enum {
+    LARGE = 1000000
+};
+
+WF_TASK(a_file_goes_through_a_stream_and_over_a_socket, {
+    wf_stream input, output, client, server;
+    wf_file file;
+    wf_bytes data;
+}) {
+    make_numbered_file("file", LARGE, false);
+    WF_TRY(wf_file_open_stream("file", WF_FILE_READ, &self->input));
+    WF_TRY(wf_file_open_stream("copy", WF_FILE_WRITE, &self->output));
+    WF_TRY(wf_copy(self->input, self->output, WF_NO_LIMIT, NULL));
+    WF_TRY(wf_flush(self->output));
+
+    WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
+    WF_TRY(wf_file_open("copy", WF_FILE_READ, &self->file));
+    WF_TRY(wf_all(wf_send_file(self->server, self->file, 7, LARGE - 7),
+                  wf_read_exactly(self->client, LARGE - 7, &self->data)));
+    EXPECT(self->data.size == LARGE - 7 && is_numbered(self->data, 7));
+}
+WF_END;
+FILE_TEST(a_file_goes_through_a_stream_and_over_a_socket, 0)
+
+/* Reading a cold file's start has the system cache some more of it, but not all. */
+WF_TASK(a_file_reads_the_same_however_much_is_cached, {
+    size_t round;
+    wf_file file;
+    char start[16];
+    size_t count;
+    wf_stream stream;
+    wf_contents contents;
+}) {
+    for (; self->round < 6; self->round++) {
+        make_numbered_file("file", LARGE, self->round % 3 < 2);
+        WF_TRY(wf_file_open("file", WF_FILE_READ, &self->file));
+        if (self->round % 3 == 1)
+            WF_TRY(wf_file_read(self->file, 0, self->start, sizeof self->start, &self->count));
+        wf_close(self->file);
+
+        if (self->round < 3) {
+            WF_TRY(wf_read_file("file", LARGE, &self->contents));
+            EXPECT(self->contents.bytes.size == LARGE && is_numbered(self->contents.bytes, 0));
+        } else {
+            WF_TRY(wf_file_open_stream("file", WF_FILE_READ, &self->stream));
+            WF_TRY(read_numbered(self->stream, LARGE));
+            wf_close(self->stream);
+        }
+    }
+}
+WF_END;
+FILE_TEST(a_file_reads_the_same_however_much_is_cached, 0)
+
 WF_TASK(use_files, {
     wf_file root, file;
     wf_listing listing;
@@ -171,6 +224,8 @@ int main(void) {
         cmocka_unit_test(test_a_listing_is_sorted_and_names_come_and_go),
         cmocka_unit_test(test_a_failure_names_the_operation_the_path_and_the_cause),
         cmocka_unit_test(test_lines_lose_their_endings_and_byte_order_mark),
+        cmocka_unit_test(test_a_file_goes_through_a_stream_and_over_a_socket),
+        cmocka_unit_test(test_a_file_reads_the_same_however_much_is_cached),
         cmocka_unit_test(test_any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,8 +3,8 @@
 
 #include <weft/runtime.h>
 
+#include "beneath.h"
 #include "os/call_windows.h"
-#include "scratch.h"
 
 WF_TASK(a_name_in_utf8_is_the_same_name_in_utf16, { wf_metadata metadata; }) {
     WF_TRY(wf_write_file("\xe6\x97\xa5\xd0\xb6", wf_string("text")));
@@ -52,21 +52,10 @@ WF_TASK(metadata_has_times_since_1970_and_tells_files_apart, { wf_metadata one, 
 WF_END;
 FILE_TEST(metadata_has_times_since_1970_and_tells_files_apart, 0)
 
-static const struct {
-    const char *path;
-    wf_status status;
-} paths_beneath[] = {
-    {"", WF_OK},
-    {"folder/", WF_OK},
-    {"folder/..", WF_OK},
-    {"./folder//../folder/./page", WF_OK},
+static const path_case spellings[] = {
     {"folder/a~1", WF_OK},
-    {"absent", WF_NOT_FOUND},
     {"absent~1", WF_NOT_FOUND},
-    {"folder/page/", WF_NOT_FOUND},
     {"\xc0\xae\xc0\xae/outside", WF_NOT_FOUND},
-    {"../outside", WF_DENIED},
-    {"/", WF_DENIED},
     {"..\\outside", WF_DENIED},
     {"folder\\page", WF_DENIED},
     {".. /outside", WF_DENIED},
@@ -81,34 +70,13 @@ static const struct {
     {"NUL", WF_DENIED},
     {"folder/con", WF_DENIED},
     {"COM1", WF_DENIED},
+    {0},
 };
 
-WF_TASK(open_root, { wf_file *root; }) {
-    WF_TRY(wf_make_directory("root"));
-    WF_TRY(wf_make_directory("root/folder"));
-    make_numbered_file("root/folder/page", 5, false);
+WF_TASK(no_spelling_of_a_path_leaves_its_root, { wf_file root; }) {
+    WF_TRY(make_root(&self->root));
     make_numbered_file("root/folder/a~1", 5, false);
-    make_numbered_file("root/.private-notes", 5, false);
-    make_numbered_file("outside", 5, false);
-
-    WF_TRY(wf_file_open("root", WF_FILE_READ, self->root));
-    wf_give_back(*self->root);
-}
-WF_END;
-
-WF_TASK(no_spelling_of_a_path_leaves_its_root, {
-    wf_file root, file;
-    size_t index;
-    wf_status status;
-}) {
-    WF_TRY(wf_call(open_root, .root = &self->root));
-
-    for (self->index = 0; self->index < WF_COUNT_OF(paths_beneath); self->index++) {
-        WF_RESULT(self->status, wf_file_open_beneath(self->root, paths_beneath[self->index].path,
-                                                     &self->file, NULL));
-        expect_status(self->status, paths_beneath[self->index].status,
-                      paths_beneath[self->index].path, 0);
-    }
+    WF_TRY(expect_beneath(self->root, spellings));
 }
 WF_END;
 FILE_TEST(no_spelling_of_a_path_leaves_its_root, 0)
@@ -117,7 +85,8 @@ WF_TASK(a_short_name_does_not_open_a_hidden_file, {
     wf_file root, file;
     WIN32_FIND_DATAA found;
 }) {
-    WF_TRY(wf_call(open_root, .root = &self->root));
+    WF_TRY(make_root(&self->root));
+    make_numbered_file("root/.private-notes", 5, false);
     EXPECT(FindClose(FindFirstFileA("root/.private-notes", &self->found)));
 
     /* A volume may have been told to make none. */
@@ -129,37 +98,6 @@ WF_TASK(a_short_name_does_not_open_a_hidden_file, {
 WF_END;
 FILE_TEST(a_short_name_does_not_open_a_hidden_file, 0)
 
-enum {
-    LARGE = 1000000
-};
-
-WF_TASK(a_file_goes_through_a_stream_and_over_a_socket, {
-    wf_stream input, output, client, server;
-    wf_listener listener;
-    wf_address address;
-    wf_file file;
-    wf_bytes data;
-}) {
-    make_numbered_file("file", LARGE, false);
-    WF_TRY(wf_file_open_stream("file", WF_FILE_READ, &self->input));
-    WF_TRY(wf_file_open_stream("copy", WF_FILE_WRITE, &self->output));
-    WF_TRY(wf_copy(self->input, self->output, WF_NO_LIMIT, NULL));
-    WF_TRY(wf_flush(self->output));
-
-    self->address = (wf_address){.family = WF_FAMILY_IPV4, .ip = {127, 0, 0, 1}};
-    WF_TRY(wf_listener_open(&self->address, NULL, &self->listener));
-    WF_TRY(wf_listener_address(self->listener, &self->address));
-    WF_TRY(wf_all(wf_socket_connect(&self->address, NULL, &self->client),
-                  wf_accept(self->listener, &self->server)));
-
-    WF_TRY(wf_file_open("copy", WF_FILE_READ, &self->file));
-    WF_TRY(wf_all(wf_send_file(self->server, self->file, 7, LARGE - 7),
-                  wf_read_exactly(self->client, LARGE - 7, &self->data)));
-    EXPECT(self->data.size == LARGE - 7 && is_numbered(self->data, 7));
-}
-WF_END;
-FILE_TEST(a_file_goes_through_a_stream_and_over_a_socket, 0)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_name_in_utf8_is_the_same_name_in_utf16),
@@ -167,7 +105,6 @@ int main(void) {
         cmocka_unit_test(test_metadata_has_times_since_1970_and_tells_files_apart),
         cmocka_unit_test(test_no_spelling_of_a_path_leaves_its_root),
         cmocka_unit_test(test_a_short_name_does_not_open_a_hidden_file),
-        cmocka_unit_test(test_a_file_goes_through_a_stream_and_over_a_socket),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

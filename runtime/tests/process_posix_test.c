@@ -1,4 +1,4 @@
-/* Child processes, signals and entropy. */
+/* Child processes and entropy. */
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -8,42 +8,25 @@
 #include <weft/runtime.h>
 
 #include "allocation_sweep.h"
-#include "scratch.h"
+#include "children.h"
 
 #define SHELL(script) WF_STRINGS("sh", "-c", script)
-
-static const wf_process_options piped = {
-    .input = WF_REDIRECT_PIPE, .output = WF_REDIRECT_PIPE, .errors = WF_REDIRECT_PIPE};
 
 static bool has_no_children(void) {
     return waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD;
 }
 
-WF_TASK(expect_line, {
-    wf_stream stream;
-    const char *text;
-    wf_bytes line;
-}) {
-    WF_TRY(wf_read_line(self->stream, 1000, &self->line));
-    EXPECT_CONTAINS(self->line.data, self->text);
-    EXPECT_EQUAL(self->line.size, strlen(self->text));
-}
-WF_END;
-
-#define EXPECT_LINE(from, expected) \
-    WF_TRY(wf_call(expect_line, .stream = (from), .text = (expected)))
-
 WF_TASK(a_child_talks_through_pipes_and_gives_its_code, {
     wf_process child;
     wf_exit exit;
 }) {
-    WF_TRY(wf_process_start(SHELL("cat; echo trouble >&2; exit 3"), &piped, &self->child));
+    WF_TRY(wf_process_start(SHELL("cat; echo trouble >&2; exit 3"), &all_piped, &self->child));
     WF_TRY(wf_write(self->child.input, wf_string("hello\n")));
-    EXPECT_LINE(self->child.output, "hello");
+    WF_TRY(expect_line(self->child.output, "hello"));
     EXPECT_RESULT(WF_TIMED_OUT, wf_within(WF_MILLIS(1), wf_process_wait(self->child, NULL)));
 
     wf_close(self->child.input);
-    EXPECT_LINE(self->child.errors, "trouble");
+    WF_TRY(expect_line(self->child.errors, "trouble"));
     WF_TRY(wf_process_wait(self->child, &self->exit));
     EXPECT(self->exit.code == 3 && self->exit.signal == 0);
 
@@ -54,30 +37,14 @@ WF_TASK(a_child_talks_through_pipes_and_gives_its_code, {
 WF_END;
 FILE_TEST(a_child_talks_through_pipes_and_gives_its_code, 0)
 
-WF_TASK(feed, {
-    wf_stream input;
-    wf_file file;
-}) {
-    WF_TRY(wf_file_open("file", WF_FILE_READ, &self->file));
-    WF_TRY(wf_send_file(self->input, self->file, 0, 1000000));
-    WF_TRY(wf_half_close(self->input));
-}
-WF_END;
-
-WF_TASK(pass_through_cat, {
-    wf_process child;
-    wf_bytes data;
-}) {
-    WF_TRY(wf_process_start(WF_STRINGS("cat"), &piped, &self->child));
-    WF_TRY(wf_all(wf_call(feed, .input = self->child.input),
-                  wf_read_exactly(self->child.output, 1000000, &self->data),
-                  wf_process_wait(self->child, NULL)));
-    EXPECT(self->data.size == 1000000 && is_numbered(self->data, 0));
+WF_TASK(pass_through_cat, { wf_process child; }) {
+    WF_TRY(wf_process_start(WF_STRINGS("cat"), &all_piped, &self->child));
+    WF_TRY(wf_all(pass_through(self->child), wf_process_wait(self->child, NULL)));
 }
 WF_END;
 
 WF_TASK(more_than_a_pipe_holds_goes_through_on_every_worker, {}) {
-    make_numbered_file("file", 1000000, false);
+    make_file_to_pass();
     WF_TRY(wf_on_every_worker(wf_call(pass_through_cat)));
 }
 WF_END;
@@ -94,14 +61,14 @@ WF_TASK(a_child_gets_its_arguments_directory_and_environment, { wf_process child
                               .directory = "inner",
                               .environment = WF_STRINGS("CHANGED=once", "REMOVED", "CHANGED=a=b")},
         &self->child));
-    EXPECT_LINE(self->child.output, "marker a; $b kept a=b gone");
+    WF_TRY(expect_line(self->child.output, "marker a; $b kept a=b gone"));
 
     WF_TRY(wf_process_start(WF_STRINGS("env"),
                             &(wf_process_options){.output = WF_REDIRECT_PIPE,
                                                   .environment = WF_STRINGS("ONLY=this"),
                                                   .clear_environment = true},
                             &self->child));
-    EXPECT_LINE(self->child.output, "ONLY=this");
+    WF_TRY(expect_line(self->child.output, "ONLY=this"));
     EXPECT_CONTAINS(wf_environment("CHANGED"), "before");
 }
 WF_END;
@@ -126,7 +93,7 @@ WF_TASK(a_child_inherits_no_socket, {
     EXPECT_EQUAL(socketpair(AF_UNIX, SOCK_STREAM, 0, self->ends), 0);
     WF_TRY(wf_stream_adopt(self->ends[0], &self->near));
     WF_TRY(wf_stream_adopt(self->ends[1], &self->far));
-    WF_TRY(wf_process_start(WF_STRINGS("cat"), &piped, &self->child));
+    WF_TRY(wf_process_start(WF_STRINGS("cat"), &all_piped, &self->child));
 
     wf_close(self->near);
     WF_TRY(wf_within(WF_SECONDS(60), wf_read(self->far, &self->data)));
@@ -136,7 +103,7 @@ WF_END;
 FILE_TEST(a_child_inherits_no_socket, 0)
 
 WF_TASK(a_failure_to_start_names_the_program, { wf_process child; }) {
-    EXPECT_RESULT(WF_NOT_FOUND, wf_process_start(WF_STRINGS("./absent"), &piped, &self->child));
+    EXPECT_RESULT(WF_NOT_FOUND, wf_process_start(WF_STRINGS("./absent"), &all_piped, &self->child));
     EXPECT_CONTAINS(wf_message(WF_NOT_FOUND), "start ./absent: no such file or directory");
     EXPECT_RESULT(
         WF_NOT_FOUND,
@@ -159,7 +126,7 @@ WF_TASK(terminating_ends_a_child_and_breaks_its_pipe, {
     wf_process child;
     wf_exit exit;
 }) {
-    WF_TRY(wf_process_start(WF_STRINGS("cat"), &piped, &self->child));
+    WF_TRY(wf_process_start(WF_STRINGS("cat"), &all_piped, &self->child));
     WF_TRY(wf_process_terminate(self->child));
     WF_TRY(wf_process_wait(self->child, &self->exit));
     EXPECT(self->exit.code == -1 && self->exit.signal == SIGTERM);
@@ -180,7 +147,7 @@ WF_TASK(leave_a_stubborn_child, {
     WF_TRY(wf_process_start(
         SHELL("trap '' TERM; echo ready; exec sleep 100"),
         &(wf_process_options){.output = WF_REDIRECT_PIPE, .grace = WF_MILLIS(2)}, &self->child));
-    EXPECT_LINE(self->child.output, "ready");
+    WF_TRY(expect_line(self->child.output, "ready"));
     WF_RETURN(self->status);
 }
 WF_END;
@@ -191,7 +158,7 @@ WF_TASK(abandon_children, { wf_process child; }) {
 
     EXPECT_RESULT(WF_FAILED, wf_call(leave_a_stubborn_child, .status = WF_FAILED));
     WF_TRY(wf_race(NULL, wf_always(WF_OK),
-                   wf_process_start(WF_STRINGS("sleep", "100"), &piped, &self->child)));
+                   wf_process_start(WF_STRINGS("sleep", "100"), &all_piped, &self->child)));
 }
 WF_END;
 
@@ -208,8 +175,8 @@ WF_TASK(use_a_child, {
     wf_process child;
 }) {
     WF_TRY(wf_signal_watch(SIGUSR1, &self->watch));
-    WF_TRY(wf_process_start(SHELL("echo hello"), &piped, &self->child));
-    EXPECT_LINE(self->child.output, "hello");
+    WF_TRY(wf_process_start(SHELL("echo hello"), &all_piped, &self->child));
+    WF_TRY(expect_line(self->child.output, "hello"));
     WF_TRY(wf_process_wait(self->child, NULL));
 }
 WF_END;
@@ -220,63 +187,6 @@ static void test_any_allocation_may_fail(void **state) {
     SWEEP_ALLOCATIONS(0, use_a_child);
     leave_scratch();
     assert_true(has_no_children());
-}
-
-/* ---- Signals ---- */
-
-WF_TASK(await_hangup, {
-    _Atomic int *watching;
-    wf_signal watch;
-}) {
-    WF_TRY(wf_signal_watch(SIGHUP, &self->watch));
-    if (++*self->watching == wf_worker_count()) kill(getpid(), SIGHUP);
-    WF_TRY(wf_signal_arrived(self->watch));
-}
-WF_END;
-
-WF_TASK(every_watch_hears_a_signal_and_the_last_restores_it, { _Atomic int watching; }) {
-    signal(SIGHUP, SIG_IGN);
-    WF_TRY(wf_on_every_worker(wf_call(await_hangup, .watching = &self->watching)));
-    EXPECT(signal(SIGHUP, SIG_DFL) == SIG_IGN);
-}
-WF_END;
-TASK_TEST(every_watch_hears_a_signal_and_the_last_restores_it, 4)
-
-WF_TASK(arrivals_are_kept_joined_and_not_lost_to_a_race, { wf_signal watch, other; }) {
-    WF_TRY(wf_signal_watch(SIGUSR1, &self->watch));
-    WF_TRY(wf_signal_watch(SIGUSR2, &self->other));
-    raise(SIGUSR1);
-    raise(SIGUSR1);
-
-    WF_TRY(wf_race(NULL, wf_pause(), wf_signal_arrived(self->other)));
-    WF_TRY(wf_race(NULL, wf_always(WF_OK), wf_signal_arrived(self->watch)));
-    WF_TRY(wf_signal_arrived(self->watch));
-    EXPECT_RESULT(WF_TIMED_OUT,
-                  wf_within(WF_MILLIS(1), wf_race(NULL, wf_signal_arrived(self->watch),
-                                                  wf_signal_arrived(self->other))));
-
-    /* Its mail is still on the way when it closes. */
-    raise(SIGUSR1);
-    wf_close(self->watch);
-    EXPECT_RESULT(WF_CLOSED, wf_signal_arrived(self->watch));
-}
-WF_END;
-TASK_TEST(arrivals_are_kept_joined_and_not_lost_to_a_race, 0)
-
-WF_TASK(watch_wrong_signals, { wf_signal watch; }) {
-    EXPECT_RESULT(WF_INVALID, wf_signal_watch(SIGKILL, &self->watch));
-    EXPECT_RESULT(WF_INVALID, wf_signal_watch(SIGSEGV, &self->watch));
-    EXPECT_RESULT(WF_INVALID, wf_signal_watch(1000, &self->watch));
-    EXPECT_CONTAINS(wf_message(WF_INVALID), "watch signal 1000: there is no such signal");
-    EXPECT_RESULT(WF_BUSY, wf_signal_watch(SIGTERM, &self->watch));
-}
-WF_END;
-
-static void test_a_signal_that_cannot_be_watched_is_refused(void **state) {
-    (void)state;
-    wf_config config = {.handle_signals = true};
-    assert_int_equal(
-        run_task_with(config, &watch_wrong_signals_task, WF_FRAME(watch_wrong_signals)), WF_OK);
 }
 
 WF_TASK(entropy_fills_all_that_it_is_given, { char one[1000], other[1000]; }) {
@@ -297,9 +207,6 @@ int main(void) {
         cmocka_unit_test(test_terminating_ends_a_child_and_breaks_its_pipe),
         cmocka_unit_test(test_a_child_is_reaped_however_its_owner_ends),
         cmocka_unit_test(test_any_allocation_may_fail),
-        cmocka_unit_test(test_every_watch_hears_a_signal_and_the_last_restores_it),
-        cmocka_unit_test(test_arrivals_are_kept_joined_and_not_lost_to_a_race),
-        cmocka_unit_test(test_a_signal_that_cannot_be_watched_is_refused),
         cmocka_unit_test(test_entropy_fills_all_that_it_is_given),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

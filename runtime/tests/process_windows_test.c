@@ -7,8 +7,8 @@
 #include <weft/system_roots.h>
 
 #include "allocation_sweep.h"
+#include "children.h"
 #include "os/call_windows.h"
-#include "scratch.h"
 
 /* ---- The child ---- */
 
@@ -43,45 +43,15 @@ static int run_child(char **arguments) {
 
 /* ---- Its parent ---- */
 
-static const wf_process_options piped = {
-    .input = WF_REDIRECT_PIPE, .output = WF_REDIRECT_PIPE, .errors = WF_REDIRECT_PIPE};
-
-WF_TASK(read_back, {
-    wf_stream stream;
-    const char *const *lines;
-    wf_bytes line;
-}) {
-    for (; *self->lines; self->lines++) {
-        WF_TRY(wf_read_line(self->stream, 1000, &self->line));
-        if (EXPECT_EQUAL(self->line.size, strlen(*self->lines)))
-            EXPECT(memcmp(self->line.data, *self->lines, self->line.size) == 0);
-    }
-}
-WF_END;
-
-WF_TASK(feed, {
-    wf_stream input;
-    wf_file file;
-}) {
-    make_numbered_file("file", 1000000, false);
-    WF_TRY(wf_file_open("file", WF_FILE_READ, &self->file));
-    WF_TRY(wf_send_file(self->input, self->file, 0, 1000000));
-    WF_TRY(wf_half_close(self->input));
-}
-WF_END;
-
 WF_TASK(more_than_a_pipe_holds_goes_through_a_child, {
     wf_process child;
-    wf_bytes data;
     wf_exit exit;
 }) {
-    WF_TRY(wf_process_start(CHILD("copy"), &piped, &self->child));
-    WF_TRY(wf_all(wf_call(feed, .input = self->child.input),
-                  wf_read_exactly(self->child.output, 1000000, &self->data)));
-    EXPECT(self->data.size == 1000000 && is_numbered(self->data, 0));
+    make_file_to_pass();
+    WF_TRY(wf_process_start(CHILD("copy"), &all_piped, &self->child));
+    WF_TRY(pass_through(self->child));
 
-    WF_TRY(wf_read_line(self->child.errors, 100, &self->data));
-    EXPECT_CONTAINS(self->data.data, "copied");
+    WF_TRY(expect_line(self->child.errors, "copied"));
     WF_TRY(wf_process_wait(self->child, &self->exit));
     EXPECT(self->exit.code == 3 && self->exit.signal == 0);
 }
@@ -90,8 +60,11 @@ FILE_TEST(more_than_a_pipe_holds_goes_through_a_child, 0)
 
 #define AWKWARD "two words", "", "\"", "a\\\\\"b", "C:\\a b\\", "\\\\share\\", "%PATH% & echo"
 
-WF_TASK(a_child_gets_its_arguments_directory_and_environment, { wf_process child; }) {
-    static const char *const expected[] = {AWKWARD, "\\\xd0\xb6 \xc3\xa9 \xd0\xb6=b 0", NULL};
+WF_TASK(a_child_gets_its_arguments_directory_and_environment, {
+    wf_process child;
+    size_t index;
+}) {
+    static const char *const expected[] = {AWKWARD, "\\\xd0\xb6 \xc3\xa9 \xd0\xb6=b 0"};
 
     WF_TRY(wf_make_directory("\xd0\xb6"));
     WF_TRY(wf_process_start(
@@ -102,21 +75,23 @@ WF_TASK(a_child_gets_its_arguments_directory_and_environment, { wf_process child
                               .directory = "\xd0\xb6",
                               .environment = WF_STRINGS("Changed=\xd0\xb6=b", "removed")},
         &self->child));
-    WF_TRY(wf_call(read_back, .stream = self->child.output, .lines = expected));
+    for (; self->index < WF_COUNT_OF(expected); self->index++)
+        WF_TRY(expect_line(self->child.output, expected[self->index]));
     WF_TRY(wf_process_wait(self->child, NULL));
 }
 WF_END;
 FILE_TEST(a_child_gets_its_arguments_directory_and_environment, 0)
 
 WF_TASK(only_a_program_that_is_named_or_in_the_path_starts, { wf_process child; }) {
-    EXPECT_RESULT(WF_NOT_FOUND, wf_process_start(WF_STRINGS("./absent"), &piped, &self->child));
+    EXPECT_RESULT(WF_NOT_FOUND, wf_process_start(WF_STRINGS("./absent"), &all_piped, &self->child));
     EXPECT_CONTAINS(wf_message(WF_NOT_FOUND), "start ./absent: no such file or directory");
 
     WF_TRY(wf_write_file("planted.exe", wf_string("")));
-    EXPECT_RESULT(WF_NOT_FOUND, wf_process_start(WF_STRINGS("planted"), &piped, &self->child));
+    EXPECT_RESULT(WF_NOT_FOUND, wf_process_start(WF_STRINGS("planted"), &all_piped, &self->child));
 
     WF_TRY(wf_write_file("script.bat", wf_string("exit 0")));
-    EXPECT_RESULT(WF_INVALID, wf_process_start(WF_STRINGS("./script.BAT"), &piped, &self->child));
+    EXPECT_RESULT(WF_INVALID,
+                  wf_process_start(WF_STRINGS("./script.BAT"), &all_piped, &self->child));
 
     WF_TRY(wf_process_start(WF_STRINGS("cmd", "/c", "exit"), NULL, &self->child));
     WF_TRY(wf_process_wait(self->child, NULL));
@@ -129,7 +104,7 @@ WF_TASK(terminating_ends_a_child_and_breaks_its_pipe, {
     wf_bytes data;
     wf_exit exit;
 }) {
-    WF_TRY(wf_process_start(CHILD("copy"), &piped, &self->child));
+    WF_TRY(wf_process_start(CHILD("copy"), &all_piped, &self->child));
 
     /* The stream closes while a thread waits in its read. */
     EXPECT_RESULT(WF_TIMED_OUT, wf_within(WF_MILLIS(20), wf_read(self->child.errors, &self->data)));

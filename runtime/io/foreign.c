@@ -4,12 +4,9 @@
  * It lasts only while one of them is armed, since the owner may close the descriptor right after.
  */
 #include <weft/memory.h>
+#include <weft/table.h>
 
 #include "io/socket.h"
-
-enum {
-    BUCKET_COUNT = 256
-};
 
 typedef struct watch_lane {
     struct waiting *waiter;
@@ -17,7 +14,8 @@ typedef struct watch_lane {
 } watch_lane;
 
 typedef struct foreign_watch {
-    struct foreign_watch *next, **bucket;
+    wf_table_entry place;
+    wf_table *table;
     watch_lane reading, writing;
     wf_io_socket io; /* last: the driver's bytes follow */
 } foreign_watch;
@@ -30,7 +28,16 @@ typedef struct waiting {
     int error; /* the system's code, if the driver failed */
 } waiting;
 
-static wf_worker_slot buckets_slot = {.size = BUCKET_COUNT * sizeof(foreign_watch *)};
+static void clear_table(void *table) {
+    wf_table_clear(table);
+}
+
+/* Each worker's watches, by descriptor. */
+static wf_worker_slot table_slot = {.size = sizeof(wf_table), .destroy = clear_table};
+
+static wf_bytes key_of(const wf_descriptor *descriptor) {
+    return (wf_bytes){(const char *)descriptor, sizeof *descriptor};
+}
 
 static size_t watch_size(void) {
     return sizeof(foreign_watch) + wf_this_worker->driver->socket_size;
@@ -59,30 +66,24 @@ static void handle(const wf_io_event *event) {
 
 /* The descriptor's watch, made if need be; NULL if there is no memory. */
 static foreign_watch *watch_of(wf_descriptor descriptor) {
-    foreign_watch **buckets = wf_worker_local(&buckets_slot);
-    if (!buckets) return NULL;
+    wf_table *table = wf_worker_local(&table_slot);
+    if (!table) return NULL;
 
-    foreign_watch **bucket = &buckets[(uintptr_t)descriptor % BUCKET_COUNT];
-    for (foreign_watch *known = *bucket; known; known = known->next) {
-        if (known->io.descriptor == descriptor) return known;
-    }
+    wf_table_entry *known = wf_table_find(table, key_of(&descriptor));
+    if (known) return WF_CONTAINER_OF(known, foreign_watch, place);
 
     foreign_watch *made = wf_alloc(watch_size());
     if (!made) return NULL;
 
     memset(made, 0, watch_size());
-    *made = (foreign_watch){.next = *bucket, .bucket = bucket, .io = {handle, descriptor}};
-    *bucket = made;
+    *made = (foreign_watch){.table = table, .io = {handle, descriptor}};
+    wf_table_insert(table, &made->place, key_of(&made->io.descriptor));
     wf_this_worker->statistics.live.sockets++;
     return made;
 }
 
 static void forget(foreign_watch *watch) {
-    foreign_watch **place = watch->bucket;
-    while (*place != watch)
-        place = &(*place)->next;
-    *place = watch->next;
-
+    wf_table_remove(watch->table, &watch->place);
     wf_io_submit((wf_io_command){.socket = &watch->io, .action = WF_IO_FORGET});
 }
 

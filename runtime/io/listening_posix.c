@@ -60,10 +60,7 @@ wf_status wf_posix_inherit(const char *name, wf_descriptor *descriptor) {
 
     int original = FIRST_INHERITED + (int)index;
     int copy = fcntl(original, F_SETFD, FD_CLOEXEC) == 0 ? fcntl(original, F_DUPFD_CLOEXEC, 0) : -1;
-    if (copy < 0) {
-        int error = errno;
-        return wf_fail(wf_status_from_errno(error), "%s", wf_native_system.describe(error));
-    }
+    if (copy < 0) return wf_native_checked(copy);
 
     *descriptor = copy;
     return WF_OK;

@@ -26,6 +26,10 @@ typedef struct wf_socket {
     wf_io_socket io; /* last: the driver's bytes follow */
 } wf_socket;
 
+static inline bool wf_family_is_ip(uint16_t family) {
+    return family == WF_FAMILY_IPV4 || family == WF_FAMILY_IPV6;
+}
+
 static inline wf_socket *wf_socket_of(const wf_io_event *event) {
     return WF_CONTAINER_OF(event->socket, wf_socket, io);
 }

@@ -86,10 +86,6 @@ wf_status wf_local_address(wf_stream stream, wf_address *address) {
                       "get the local address");
 }
 
-static bool is_ip(const wf_address *address) {
-    return address->family == WF_FAMILY_IPV4 || address->family == WF_FAMILY_IPV6;
-}
-
 /* False if there is no memory. */
 static bool remember_peer(wf_socket *socket, const wf_address *address) {
     if (!socket->known_peer) socket->known_peer = wf_alloc(WF_IP_ADDRESS_BYTES);
@@ -100,7 +96,7 @@ static bool remember_peer(wf_socket *socket, const wf_address *address) {
 wf_status wf_stream_set_peer(wf_stream stream, const wf_address *address) {
     wf_socket *socket = wf_socket_under(stream);
     if (!socket) return in_context(fail_for_no_socket(stream), "set the peer's address");
-    if (!is_ip(address))
+    if (!wf_family_is_ip(address->family))
         return wf_fail(WF_INVALID, "set the peer's address: it is not an IP address");
 
     if (remember_peer(socket, address)) return WF_OK;
@@ -117,7 +113,8 @@ wf_status wf_peer_address(wf_stream stream, wf_address *address) {
 
     /* Whoever asks once is likely to ask for each request. */
     wf_status status = ask_address(stream, wf_socket_system()->peer_address, address);
-    if (socket && status == WF_OK && is_ip(address)) remember_peer(socket, address);
+    if (socket && status == WF_OK && wf_family_is_ip(address->family))
+        remember_peer(socket, address);
     return in_context(status, "get the peer's address");
 }
 

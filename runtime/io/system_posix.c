@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "io/datagram_posix.h"
+#include "os/call_posix.h"
 #include "os/filesystem.h"
 
 #ifdef __linux__
@@ -134,10 +135,7 @@ static wf_status send_what_fits(wf_descriptor descriptor, wf_bytes data, size_t 
     intptr_t result = wf_posix_attempts.send(descriptor, &whole);
 
     *count = result > 0 ? (size_t)result : 0;
-    if (result >= 0 || result == -EAGAIN) return WF_OK;
-
-    errno = (int)-result;
-    return wf_native_checked(-1);
+    return result >= 0 || result == -EAGAIN ? WF_OK : wf_os_failure((int)-result);
 }
 
 const wf_io_system wf_native_system = {

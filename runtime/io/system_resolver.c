@@ -24,8 +24,7 @@ static wf_status fail_with(int error) {
 
 wf_status wf_system_lookup(const char *name, wf_family family, wf_address *addresses,
                            size_t *count) {
-    struct addrinfo hints = {.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
-    if (family != WF_FAMILY_NONE) hints.ai_family = family == WF_FAMILY_IPV4 ? AF_INET : AF_INET6;
+    struct addrinfo hints = {.ai_family = wf_native_domain(family), .ai_socktype = SOCK_STREAM};
 
     struct addrinfo *list;
     int error = getaddrinfo(name, NULL, &hints, &list);

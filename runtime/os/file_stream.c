@@ -83,20 +83,21 @@ static wf_op other_end_ready(file_port *port) {
 
 /* One read or write. It has a buffer of its own, as the stream's may be freed under a job. */
 typedef struct transfer {
-    const wf_open_file *file;
+    const file_port *port; /* the job reads only what never changes */
     wf_buffer *buffer;
     size_t count;
 } transfer;
 
 static wf_status run_transfer(void *context) {
     transfer *self = context;
-    const wf_open_file *file = self->file;
+    const wf_open_file *file = self->port->file;
 
     if (file->mode == WF_FILE_READ)
         return wf_os_read(file->descriptor, self->buffer->data, TRANSFER_BYTES, &self->count);
 
     wf_bytes data = {self->buffer->data, self->buffer->size};
-    return wf_os_write(file->descriptor, file->is_inherited, data, &self->count);
+    bool may_block = file->is_inherited && !self->port->is_regular;
+    return wf_os_write(file->descriptor, may_block, data, &self->count);
 }
 
 static wf_buffer *copy_output(const file_port *port) {
@@ -115,7 +116,7 @@ static wf_buffer *copy_output(const file_port *port) {
 
 static wf_op begin_transfer(file_port *port, transfer *self) {
     wf_buffer *buffer = is_for_reading(port) ? wf_buffer_make(TRANSFER_BYTES) : copy_output(port);
-    *self = (transfer){.file = port->file, .buffer = buffer};
+    *self = (transfer){.port = port, .buffer = buffer};
     if (!buffer) return wf_always(WF_NO_MEMORY);
 
     return wf_race(NULL, wf_os_transfer(port->file, run_transfer, self), news_of(port, false));
@@ -240,14 +241,16 @@ wf_status wf_stream_from_file(wf_open_file *file, wf_stream *stream) {
     if (!self) return wf_fail(WF_NO_MEMORY, "out of memory");
 
     bool is_regular = !wf_is_simulated() && wf_os_is_known_regular(file->descriptor);
-    wf_transport reader = {file->name, .fill = fill, .release = release};
-    wf_transport writer = {file->name,
-                           end_input,
-                           want_transfer,
-                           half_close,
-                           finish,
-                           release,
-                           .queue_bytes = is_regular ? REGULAR_WRITE_BYTES : 0};
+    wf_transport reader = {.name = file->name, .fill = fill, .release = release};
+    wf_transport writer = {
+        .name = file->name,
+        .fill = end_input,
+        .drain = want_transfer,
+        .half_close = half_close,
+        .finish = finish,
+        .release = release,
+        .queue_bytes = is_regular ? REGULAR_WRITE_BYTES : 0,
+    };
     *self = (file_port){.transport = file->mode == WF_FILE_READ ? reader : writer,
                         .is_regular = is_regular};
     self->file = wf_open_file_hold(file);

@@ -9,6 +9,7 @@
 
 #include <weft/memory.h>
 
+#include "os/compiler.h"
 #include "os/sanitizer.h"
 #include "stream/buffer_cache.h"
 
@@ -73,7 +74,7 @@ static wf_buffer *take_large(size_t capacity) {
     return NULL;
 }
 
-static __attribute__((noinline)) void keep_large(wf_buffer *buffer, size_t capacity) {
+static WF_NOINLINE void keep_large(wf_buffer *buffer, size_t capacity) {
     if (capacity > MOST_LARGE_BYTES) {
         free(buffer);
         return;

@@ -4,6 +4,30 @@
 #include "stream/output.h"
 #include "task/worker.h"
 
+bool wf_lease_take(void **lease, void *wait) {
+    if (*lease) return false;
+
+    *lease = wait;
+    wf_this_worker->statistics.live.leases++;
+    return true;
+}
+
+void wf_lease_return(void **lease, const void *wait) {
+    if (*lease != wait) return;
+
+    *lease = NULL;
+    wf_this_worker->statistics.live.leases--;
+}
+
+void wf_lease_revoke(void **lease) {
+    if (!*lease) return;
+
+    wf_op_wake(*lease);
+    wf_lease_return(lease, *lease);
+}
+
+/* ---- Those of a stream ---- */
+
 wf_status wf_stream_wait_fail(const wf_stream_wait *wait, const char *action) {
     bool refused = !wait->refusal.none && wait->refusal.status != WF_OK;
     return wf_stream_refuse(NULL, action, refused ? wait->refusal.status : WF_CLOSED);
@@ -15,22 +39,8 @@ static void refuse(wf_stream_wait *wait, wf_status status) {
     wf_op_wake(wait);
 }
 
-/* `commit` has seen the place free, but another part of the same wait may have taken it since. */
-static void occupy(void **place, wf_stream_wait *wait) {
-    if (WF_UNLIKELY(*place)) {
-        refuse(wait, WF_BUSY);
-        return;
-    }
-
-    *place = wait;
-    wf_this_worker->statistics.live.leases++;
-}
-
-static void vacate(void **place, const void *wait) {
-    if (*place != wait) return;
-
-    *place = NULL;
-    wf_this_worker->statistics.live.leases--;
+static void occupy(void **lease, wf_stream_wait *wait) {
+    if (WF_UNLIKELY(!wf_lease_take(lease, wait))) refuse(wait, WF_BUSY);
 }
 
 static wf_stream_state *stream_to_arm(wf_stream_wait *wait) {
@@ -60,7 +70,7 @@ void wf_read_lease_take(void *wait) {
 
 void wf_read_lease_return(void *wait) {
     wf_stream_state *stream = wf_stream_state_of(((wf_stream_wait *)wait)->stream);
-    if (stream) vacate(&stream->reader, wait);
+    if (stream) wf_lease_return(&stream->reader, wait);
 }
 
 void wf_write_lease_take(void *wait) {
@@ -72,7 +82,7 @@ void wf_write_lease_return(void *wait) {
     wf_stream_output *output = output_to_withdraw(wait);
     if (!output) return;
 
-    vacate(&output->writer, wait);
+    wf_lease_return(&output->writer, wait);
     wf_output_settle(output);
 }
 
@@ -85,22 +95,15 @@ void wf_watch_end(void *wait) {
     wf_stream_output *output = output_to_withdraw(wait);
     if (!output) return;
 
-    vacate(&output->watcher, wait);
+    wf_lease_return(&output->watcher, wait);
     wf_output_settle(output);
 }
 
-static void evict(void **place) {
-    if (!*place) return;
-
-    wf_op_wake(*place);
-    vacate(place, *place);
-}
-
 void wf_leases_revoke(wf_stream_state *stream) {
-    evict(&stream->reader);
+    wf_lease_revoke(&stream->reader);
     if (!stream->output) return;
 
-    evict(&stream->output->writer);
-    evict(&stream->output->watcher);
+    wf_lease_revoke(&stream->output->writer);
+    wf_lease_revoke(&stream->output->watcher);
     wf_output_settle(stream->output);
 }

@@ -4,8 +4,17 @@
 
 #include "stream/state.h"
 
-/* The first member of such a primitive's state. `arm` cannot fail, so when it must, it leaves a
- * status in place of the handle and has the wait look again. */
+/* A place for one armed primitive, of a stream or a datagram socket. Taking it gives false if it is
+ * occupied: `commit` has seen it free, but another part of the same wait may have taken it since.
+ */
+bool wf_lease_take(void **lease, void *wait);
+void wf_lease_return(void **lease, const void *wait);
+
+/* Wakes the holder, if there is one, and frees the place. */
+void wf_lease_revoke(void **lease);
+
+/* The first member of the state of a primitive that waits on a stream. `arm` cannot fail, so when
+ * it must, it leaves a status in place of the handle and has the wait look again. */
 typedef union wf_stream_wait {
     wf_stream stream;
     struct {

@@ -1,18 +1,9 @@
-/* The output queue: writers append to it, and the transport drains it once per batch of turns. */
+/* The output queue, which the transport drains once per batch of turns. put.c adds to it. */
 #include "stream/output.h"
 
 #include <weft/memory.h>
 
 #include "task/worker.h"
-
-enum {
-    /* Most batches write little. One that outgrows its first buffer goes on in large ones. */
-    FIRST_BUFFER_BYTES = 4096,
-    LATER_BUFFER_BYTES = WF_BUFFER_RECEIVE_CAPACITY,
-
-    /* From this size on, a copy costs more than a system call of its own. */
-    LEAST_AT_ONCE_BYTES = 32 * 1024
-};
 
 #define DEFAULT_STALL_LIMIT WF_SECONDS(30)
 #define STALL_MILLIS_FOREVER UINT32_MAX
@@ -96,10 +87,6 @@ static void run_drain(wf_chore *chore) {
     stream->transport->drain(wf_stream_transport_state(stream));
 }
 
-static void request_drain(wf_stream_output *output) {
-    if (!wf_link_is_listed(&output->drain.link)) wf_chore_request(&output->drain);
-}
-
 wf_stream_output *wf_output_of(wf_stream_state *stream) {
     if (stream->output) return stream->output;
 
@@ -126,6 +113,25 @@ void wf_output_settle(wf_stream_output *output) {
     if (output->size == 0 && !output->writer && !output->watcher) wf_output_destroy(output);
 }
 
+void wf_output_push(wf_stream_output *output, wf_buffer *buffer) {
+    buffer->next = NULL;
+    *(output->last ? &output->last->next : &output->first) = buffer;
+    output->last = buffer;
+
+    output->size += buffer->size;
+    wf_output_request_drain(output);
+}
+
+bool wf_output_push_borrowed(wf_stream_output *output, wf_bytes data, void (*release)(void *),
+                             void *context) {
+    borrowed *loan = wf_alloc(sizeof *loan);
+    if (!loan) return false;
+
+    *loan = (borrowed){{.data = (char *)data.data, .size = data.size}, release, context};
+    wf_output_push(output, &loan->buffer);
+    return true;
+}
+
 void wf_output_abandon(wf_stream_output *output) {
     wf_timer_stop(&output->stall);
     if (output->writer) wf_op_wake(output->writer);
@@ -137,181 +143,7 @@ void wf_output_abandon(wf_stream_output *output) {
     output->first = output->last = NULL;
 }
 
-/* ---- The writer's side ---- */
-
-wf_status wf_output_check(wf_stream_state *stream) {
-    if (WF_UNLIKELY(!stream)) return wf_stream_refuse(NULL, WF_STREAM_WRITE, WF_CLOSED);
-    if (WF_UNLIKELY(stream->error)) return wf_stream_report(stream, WF_STREAM_WRITE);
-    if (WF_LIKELY(!stream->half_closed)) return WF_OK;
-
-    return wf_fail(WF_CLOSED, WF_STREAM_WRITE " %s: it is closed for writing",
-                   stream->transport->name);
-}
-
-static wf_status fail_for_memory(const wf_stream_state *stream) {
-    if (stream->output) wf_output_settle(stream->output);
-    return wf_stream_refuse(stream, WF_STREAM_WRITE, WF_NO_MEMORY);
-}
-
-static wf_buffer *make_buffer(const wf_stream_output *output, size_t size) {
-    size_t usual = output->last ? LATER_BUFFER_BYTES : FIRST_BUFFER_BYTES;
-    return wf_buffer_make(size > usual ? size : usual);
-}
-
-void wf_output_push(wf_stream_output *output, wf_buffer *buffer) {
-    buffer->next = NULL;
-    *(output->last ? &output->last->next : &output->first) = buffer;
-    output->last = buffer;
-
-    output->size += buffer->size;
-    request_drain(output);
-}
-
-wf_status wf_output_copy(wf_stream_state *stream, wf_bytes data) {
-    if (data.size == 0) return WF_OK;
-
-    wf_stream_output *output = wf_output_of(stream);
-    if (WF_UNLIKELY(!output)) return fail_for_memory(stream);
-
-    size_t room = wf_buffer_room(output->last);
-    size_t head = data.size < room ? data.size : room;
-    wf_buffer *rest = NULL;
-    if (head < data.size) {
-        rest = make_buffer(output, data.size - head);
-        if (WF_UNLIKELY(!rest)) return fail_for_memory(stream);
-    }
-
-    if (head > 0) {
-        wf_buffer_append(output->last, data.data, head);
-        output->size += head;
-        request_drain(output);
-    }
-    if (rest) {
-        wf_buffer_append(rest, data.data + head, data.size - head);
-        wf_output_push(output, rest);
-    }
-    return WF_OK;
-}
-
-/* The room for what is left is made first, so that the write is still all or nothing. */
-static wf_status send_then_copy(wf_stream_state *stream, wf_bytes data) {
-    wf_buffer *rest = wf_output_of(stream) ? wf_buffer_make(data.size) : NULL;
-    if (!rest) return fail_for_memory(stream);
-
-    size_t sent = stream->transport->send_at_once(wf_stream_transport_state(stream), data);
-    wf_charge_turn(sent);
-
-    if (sent < data.size && !stream->error) {
-        wf_buffer_append(rest, data.data + sent, data.size - sent);
-        wf_output_push(stream->output, rest);
-        return WF_OK;
-    }
-
-    wf_buffer_free(rest);
-    wf_output_settle(stream->output);
-    return wf_output_check(stream);
-}
-
-wf_status wf_output_write(wf_stream_state *stream, wf_bytes data) {
-    bool may_go_at_once = data.size >= LEAST_AT_ONCE_BYTES && stream->transport->send_at_once &&
-                          wf_output_size(stream) == 0;
-    return may_go_at_once ? send_then_copy(stream, data) : wf_output_copy(stream, data);
-}
-
-static wf_status borrow(wf_stream_state *stream, wf_bytes data, void (*release)(void *),
-                        void *context) {
-    wf_stream_output *output = wf_output_of(stream);
-    borrowed *loan = output ? wf_alloc(sizeof *loan) : NULL;
-    if (!loan) return fail_for_memory(stream);
-
-    *loan = (borrowed){{.data = (char *)data.data, .size = data.size}, release, context};
-    wf_output_push(output, &loan->buffer);
-    return WF_OK;
-}
-
-wf_status wf_stream_put(wf_stream handle, wf_bytes data) {
-    wf_stream_state *stream = wf_stream_state_of(handle);
-    wf_status status = wf_output_check(stream);
-    return status == WF_OK ? wf_output_copy(stream, data) : status;
-}
-
-wf_status wf_stream_put_borrowed(wf_stream handle, wf_bytes data, void (*release)(void *),
-                                 void *context) {
-    wf_stream_state *stream = wf_stream_state_of(handle);
-    bool copies = data.size < WF_OUTPUT_COPY_BYTES || wf_is_local(data.data);
-
-    wf_status status = wf_output_check(stream);
-    if (status == WF_OK) {
-        status = copies ? wf_output_copy(stream, data) : borrow(stream, data, release, context);
-    }
-
-    if (release && (copies || status != WF_OK)) release(context);
-    return status;
-}
-
-static __attribute__((noinline)) wf_status reserve_anew(wf_stream_state *stream, size_t size,
-                                                        char **space) {
-    wf_status status = wf_output_check(stream);
-    if (WF_UNLIKELY(status != WF_OK)) return status;
-
-    wf_stream_output *output = wf_output_of(stream);
-    if (WF_UNLIKELY(!output)) return fail_for_memory(stream);
-    if (WF_UNLIKELY(output->reserved)) wf_buffer_free(output->reserved);
-    output->reserved = NULL;
-
-    wf_buffer *buffer = output->last;
-    if (!buffer || !buffer->end || wf_buffer_room(buffer) < size) {
-        buffer = output->reserved = make_buffer(output, size);
-        if (WF_UNLIKELY(!buffer)) return fail_for_memory(stream);
-    }
-
-    request_drain(output);
-    *space = buffer->data + buffer->size;
-    return WF_OK;
-}
-
-wf_status wf_stream_reserve(wf_stream handle, size_t size, char **space) {
-    wf_stream_state *stream = wf_stream_state_of(handle);
-    const wf_stream_output *output = stream ? stream->output : NULL;
-
-    /* Writes after the first of a batch find a buffer, and a drain that is already asked for. */
-    if (output && !stream->error && !stream->half_closed && !output->reserved &&
-        wf_link_is_listed(&output->drain.link) && size < wf_buffer_room(output->last)) {
-        *space = output->last->data + output->last->size;
-        return WF_OK;
-    }
-    return reserve_anew(stream, size, space);
-}
-
-static __attribute__((noinline)) void advance_anew(wf_stream_output *output, size_t size) {
-    wf_buffer *buffer = output ? output->reserved : NULL;
-    if (WF_UNLIKELY(size > wf_buffer_room(buffer) || !buffer)) {
-        wf_panic("wf_stream_advance: %zu bytes are more than were reserved", size);
-    }
-
-    buffer->size += size;
-    output->reserved = NULL;
-    wf_output_push(output, buffer);
-}
-
-void wf_stream_advance(wf_stream handle, size_t size) {
-    wf_stream_state *stream = wf_stream_state_of(handle);
-    if (WF_UNLIKELY(!stream || size == 0)) return;
-
-    wf_stream_output *output = stream->output;
-    if (output && !output->reserved && output->last && size <= wf_buffer_room(output->last)) {
-        output->last->size += size;
-        output->size += size;
-    } else {
-        advance_anew(output, size);
-    }
-}
-
-/* A stream that cannot be written has room, so that its writer goes on to learn why. */
-bool wf_stream_has_room(wf_stream handle) {
-    const wf_stream_state *stream = wf_stream_state_of(handle);
-    return !stream || stream->error || wf_output_has_room(stream);
-}
+/* ---- Its end ---- */
 
 static void pass_on_half_close(wf_stream_state *stream) {
     stream->half_close_due = false;
@@ -384,7 +216,7 @@ static void note_progress(wf_stream_state *stream) {
         if (!output) continue;
 
         if (output->writer && wf_output_has_room(stream)) wf_op_wake(output->writer);
-        if (output->size > 0) request_drain(output);
+        if (output->size > 0) wf_output_request_drain(output);
         restart_stall_timer(output);
     }
 }
@@ -408,6 +240,6 @@ void wf_transport_sent(void *state, size_t size) {
 void wf_transport_wake(void *state) {
     for (wf_stream_state *at = wf_stream_served_by(state); at; at = wf_stream_above(at)) {
         if (at->reader) wf_op_wake(at->reader);
-        if (wf_output_size(at) > 0) request_drain(at->output);
+        if (wf_output_size(at) > 0) wf_output_request_drain(at->output);
     }
 }

@@ -21,6 +21,10 @@ static inline bool wf_output_has_room(const wf_stream_state *stream) {
     return size < WF_OUTPUT_HIGH_WATER_BYTES || size < stream->transport->queue_bytes;
 }
 
+static inline void wf_output_request_drain(wf_stream_output *output) {
+    if (!wf_link_is_listed(&output->drain.link)) wf_chore_request(&output->drain);
+}
+
 /* The stream's output state, made if need be; NULL if there is no memory. */
 wf_stream_output *wf_output_of(wf_stream_state *stream);
 
@@ -41,6 +45,10 @@ wf_status wf_output_write(wf_stream_state *stream, wf_bytes data);
 
 /* Queues a buffer that is not empty, and takes it over. */
 void wf_output_push(wf_stream_output *output, wf_buffer *buffer);
+
+/* The same for bytes that stay their owner's; false if there is no memory. */
+bool wf_output_push_borrowed(wf_stream_output *output, wf_bytes data, void (*release)(void *),
+                             void *context);
 
 /* The stream has failed: drops what the transport has not taken, and wakes what waits. */
 void wf_output_abandon(wf_stream_output *output);

@@ -10,6 +10,7 @@ WF_PUBLIC_BEGIN
 #define WF_BUFFER_RECEIVE_CAPACITY 16384
 #define WF_BUFFER_BULK_CAPACITY 65536
 
+/* A run of bytes, and the room after it. */
 typedef struct wf_buffer {
     struct wf_buffer *next; /* for whoever holds it */
     char *data;             /* the first byte that is still wanted */

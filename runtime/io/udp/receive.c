@@ -148,7 +148,7 @@ static void arm(void *state) {
 static void withdraw(void *state) {
     const wf_udp_wait *wait = state;
     wf_udp_socket *socket = wf_udp_socket_of(wait->socket);
-    if (socket) wf_udp_lease_return(&socket->input.lease, wait);
+    if (socket) wf_lease_return(&socket->input.lease, wait);
 }
 
 wf_op wf_udp_receive_batch(wf_udp socket, void *buffers, size_t capacity, wf_datagram *datagrams,

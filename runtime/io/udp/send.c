@@ -166,7 +166,7 @@ static void withdraw(void *state) {
     wf_udp_socket *socket = wf_udp_socket_of(self->wait.socket);
 
     wf_waiter_withdraw(self);
-    if (socket) wf_udp_lease_return(&socket->output.lease, &self->wait);
+    if (socket) wf_lease_return(&socket->output.lease, &self->wait);
 }
 
 static void release(void *state) {

@@ -8,22 +8,11 @@
 
 /* ---- Leases and failures ---- */
 
-void wf_udp_lease_take(wf_udp_wait **lease, wf_udp_wait *wait) {
-    if (*lease) {
-        wait->refused = true;
-        wf_op_wake(wait);
-        return;
-    }
+void wf_udp_lease_take(void **lease, wf_udp_wait *wait) {
+    if (wf_lease_take(lease, wait)) return;
 
-    *lease = wait;
-    wf_this_worker->statistics.live.leases++;
-}
-
-void wf_udp_lease_return(wf_udp_wait **lease, const wf_udp_wait *wait) {
-    if (*lease != wait) return;
-
-    *lease = NULL;
-    wf_this_worker->statistics.live.leases--;
+    wait->refused = true;
+    wf_op_wake(wait);
 }
 
 wf_status wf_udp_refuse(const char *action, wf_status status) {
@@ -82,19 +71,12 @@ static void on_drain_limit(wf_timer *timer) {
     wf_udp_close_now(WF_CONTAINER_OF(timer, wf_udp_socket, drain_limit));
 }
 
-static void evict(wf_udp_wait **lease) {
-    if (!*lease) return;
-
-    wf_op_wake(*lease);
-    wf_udp_lease_return(lease, *lease);
-}
-
 static void wake_waiters(void *state) {
     wf_udp_socket *socket = *(wf_udp_socket **)state;
     if (!socket) return;
 
-    evict(&socket->input.lease);
-    evict(&socket->output.lease);
+    wf_lease_revoke(&socket->input.lease);
+    wf_lease_revoke(&socket->output.lease);
     wf_waiters_wake(&socket->output.repliers);
 }
 
@@ -165,14 +147,11 @@ static wf_status open_descriptor(wf_udp_socket *socket, bool is_sibling) {
     return status;
 }
 
-static bool is_ip(uint16_t family) {
-    return family == WF_FAMILY_IPV4 || family == WF_FAMILY_IPV6;
-}
-
 static wf_status open_socket(const wf_address *address, const wf_udp_options *options,
                              bool is_sibling, wf_udp *opened) {
     wf_worker *worker = wf_worker_required();
-    if (!is_ip(address->family)) return wf_fail(WF_INVALID, "the address is not one of IP");
+    if (!wf_family_is_ip(address->family))
+        return wf_fail(WF_INVALID, "the address is not one of IP");
 
     wf_udp made;
     wf_udp_socket *socket = wf_alloc(socket_size());
@@ -217,7 +196,7 @@ wf_status wf_udp_open_sibling(const wf_address *address, const wf_udp_options *o
 /* ---- Addresses ---- */
 
 const char *wf_udp_fit_peer(const wf_udp_socket *socket, wf_ip_address *peer) {
-    if (!is_ip(peer->family)) return "the peer has no IP address";
+    if (!wf_family_is_ip(peer->family)) return "the peer has no IP address";
     if (peer->port == 0) return "the peer's port is 0";
 
     if (peer->family == WF_FAMILY_IPV4) memset(peer->ip + 4, 0, sizeof peer->ip - 4);
@@ -267,7 +246,7 @@ static wf_status set_membership(wf_udp socket, const wf_address *group, int inte
     if (!state) return wf_udp_refuse(action, WF_CLOSED);
 
     wf_status status = wf_fail(WF_INVALID, "the address is not one of IP");
-    if (is_ip(group->family)) {
+    if (wf_family_is_ip(group->family)) {
         status = wf_socket_system()->set_membership(state->io.descriptor, group, interface_index,
                                                     member);
     }

@@ -9,6 +9,7 @@
 
 #include "io/datagram.h"
 #include "io/socket.h"
+#include "stream/lease.h"
 
 /* Each direction holds about this much, counting WF_UDP_OVERHEAD for every buffer. */
 #define WF_UDP_QUEUE_LIMIT ((size_t)256 * 1024)
@@ -28,7 +29,7 @@ typedef struct wf_udp_input {
     wf_udp_queue queue;
     size_t weight;
     bool running, pausing; /* the inbound lane */
-    struct wf_udp_wait *lease;
+    void *lease;
     wf_udp_failure failure;
 } wf_udp_input;
 
@@ -37,7 +38,7 @@ typedef struct wf_udp_output {
     wf_buffer *in_flight; /* what the driver has, ahead of the queue */
     size_t weight;        /* of both */
     wf_chore chore;
-    struct wf_udp_wait *lease;
+    void *lease;
     wf_link repliers;
     wf_udp_failure failure;
 } wf_udp_output;
@@ -82,9 +83,8 @@ static inline void wf_udp_queue_add(wf_udp_queue *queue, wf_buffer *datagram) {
     queue->back = &datagram->next;
 }
 
-/* A lease is held from `arm` to `withdraw`. */
-void wf_udp_lease_take(wf_udp_wait **lease, wf_udp_wait *wait);
-void wf_udp_lease_return(wf_udp_wait **lease, const wf_udp_wait *wait);
+/* For `arm`: takes a lease, or has the wait refused. */
+void wf_udp_lease_take(void **lease, wf_udp_wait *wait);
 
 /* Gives `status`, with the message "ACTION: CAUSE"; for WF_CLOSED and WF_BUSY. */
 wf_status wf_udp_refuse(const char *action, wf_status status);

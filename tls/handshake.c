@@ -90,7 +90,7 @@ static wf_status begin(wf_tls_handshake *handshake, wf_stream lower, wf_stream *
     if (status != WF_OK) return status;
 
     (*connection)->handshake = handshake;
-    return side->prepare(*connection) ? WF_OK : wf_fail(WF_FAILED, "%s", wf_tls_take_reason());
+    return side->prepare(*connection) ? WF_OK : wf_fail(WF_NO_MEMORY, "out of memory");
 }
 
 /* Setting a key's type frees what it held. Takes over a reference. */

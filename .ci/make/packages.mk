@@ -8,7 +8,8 @@ LAYER_MODULES = $(foreach layer,$(LAYERS),$($(layer).modules))
 BUILD_MODULES = $(sort $(LAYER_MODULES) $(PROGRAM_MODULES))
 debian_packages = $(foreach module,$1,$(debian.$(module)))
 
-needs.all = gcc libc6-dev pkg-config $(call debian_packages,$(BUILD_MODULES)) $(LLHTTP_PACKAGE)
+needs.all = gcc libc6-dev pkg-config ca-certificates \
+            $(call debian_packages,$(BUILD_MODULES)) $(LLHTTP_PACKAGE)
 needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
              $(foreach part,$(LAYERS) examples,$($(part).test_packages))
 needs.test-slow = python3-pytest curl

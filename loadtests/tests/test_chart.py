@@ -24,7 +24,7 @@ def test_each_panel_has_bars_in_proportion_and_the_best_first():
     for panel in panels:
         assert [each.text for each in panel.findall("{*}text")[2:]] == ["weft", "1", "nginx", "4"]
         weft, nginx = (float(bar.get("width")) for bar in panel.findall("{*}rect"))
-        assert nginx == 4 * weft
+        assert abs(nginx / 4 - weft) < 1  # Lengths are whole pixels.
 
 
 def test_a_row_that_was_not_measured_is_named_rather_than_left_out():

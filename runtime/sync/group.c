@@ -4,6 +4,7 @@
 #include <weft/group.h>
 
 #include "sync/owner.h"
+#include "task/final.h"
 #include "task/local.h"
 #include "task/operation.h"
 
@@ -48,7 +49,7 @@ wf_group wf_current_group(void) {
 /* The handle has memory of its own, since the group may be closed before the call ends. */
 static wf_status give_fresh_group(wf_group root, wf_op call, wf_task_node *task) {
     wf_resource memory;
-    wf_group *group = wf_task_alloc(sizeof *group, &memory);
+    wf_group *group = wf_arguments_alloc(sizeof *group, &memory);
     if (!group) return WF_NO_MEMORY;
 
     wf_give(call, memory);

@@ -191,6 +191,13 @@ static bool has_stopped(const wf_node *node) {
     return true;
 }
 
+void wf_owner_note_stop(const wf_node *call) {
+    for (wf_node *node = call->owner; node->role != WF_ROLE_TASK; node = node->owner) {
+        bool is_member = node->kind == &group_member_kind || node->kind == &token_member_kind;
+        if (is_member && has_stopped(node)) leave(wf_node_state(node));
+    }
+}
+
 static void sweep(owner_bench *bench) {
     for (;;) {
         pthread_mutex_lock(bench->owner->lock);

@@ -36,6 +36,10 @@ WF_MUST_USE wf_op wf_owner_enrol(wf_handle handle, wf_owner_policy policy, wf_op
 /* The same for an operation that its maker may start and leave alone. */
 WF_MUST_USE wf_op wf_owner_adopt(wf_handle handle, wf_owner_policy policy, wf_op op);
 
+/* A cancelled call has ended. Members that it was the last to keep running leave, awaited or not.
+ */
+void wf_owner_note_stop(const wf_node *call);
+
 typedef enum wf_owner_event {
     WF_OWNER_EMPTY,
     WF_OWNER_CLOSED,

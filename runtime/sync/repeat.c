@@ -7,9 +7,13 @@
 #include <weft/random.h>
 #include <weft/resource.h>
 
+#include "task/final.h"
+#include "task/operation.h"
+#include "task/resource.h"
+
 /* Points the recipe at a copy of its frame, which is the running task's until it is given away. */
 static bool keep_frame(wf_recipe *recipe, wf_resource *memory) {
-    void *copy = wf_task_alloc(recipe->type->frame_size, memory);
+    void *copy = wf_arguments_alloc(recipe->type->frame_size, memory);
     if (copy) recipe->frame = memcpy(copy, recipe->frame, recipe->type->frame_size);
     return copy != NULL;
 }
@@ -19,9 +23,10 @@ static wf_op with_memory(wf_op call, wf_resource memory) {
     return call;
 }
 
-/* What the runs gave back goes on to the caller; the copy of their frame does not. */
+/* What the runs gave back goes on to the caller; the copy of their frame does not. A task that was
+ * sent to some worker does not own that copy, and may not be its only reader. */
 static wf_status conclude(wf_status status, wf_resource memory) {
-    wf_close(memory);
+    if (wf_resource_is_own(memory.handle)) wf_close(memory);
     wf_give_back_all();
     return status;
 }
@@ -36,8 +41,12 @@ static wf_status no_memory(const char *verb, const wf_recipe *recipe) {
 }
 
 static wf_op call_numbered(const wf_recipe *recipe, size_t index) {
-    memcpy((char *)recipe->frame + recipe->index_offset, &index, sizeof index);
-    return wf_call_type(recipe->type, recipe->frame);
+    wf_op call = wf_call_type(recipe->type, recipe->frame);
+    if (wf_op_is_constant(call)) return call;
+
+    char *frame = wf_task_frame((wf_task_node *)call.handle.node);
+    memcpy(frame + recipe->index_offset, &index, sizeof index);
+    return call;
 }
 
 /* ---- Mapping: a few lanes, each of which runs one index after another ---- */

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "os/cores.h"
-
 enum {
     MOST_THREADS = 1024,
     MOST_MILLIS = 3600000,
@@ -91,10 +89,9 @@ static wf_status resolve_long_turn(wf_duration *limit) {
     return WF_OK;
 }
 
-wf_status wf_config_resolve(wf_config *config) {
+wf_status wf_config_resolve(wf_config *config, int cores) {
     static const char *const backends[] = {"uring", "epoll", "kqueue", "iocp", NULL};
     static const char *const placements[] = {"thread", "inline", "auto", NULL};
-    int cores = wf_usable_cores();
 
     wf_status status = resolve_count("WEFT_WORKERS", &config->workers,
                                      cores < MOST_THREADS ? cores : MOST_THREADS);

@@ -6,6 +6,6 @@
 
 /* Lays the environment over `config`, checks it, and fills in the defaults; `io` is then "thread"
  * or "inline". Fails with WF_BAD_SETTING. */
-wf_status wf_config_resolve(wf_config *config);
+wf_status wf_config_resolve(wf_config *config, int cores);
 
 #endif

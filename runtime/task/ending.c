@@ -2,6 +2,7 @@
  * its result handed to whoever wants it. */
 #include "task/ending.h"
 
+#include "sync/owner.h"
 #include "task/cancel.h"
 #include "task/operation.h"
 #include "task/resource.h"
@@ -81,8 +82,10 @@ static wf_task_node *finish(wf_worker *worker, wf_task_node *task) {
     } else if (wf_task_has(task, WF_FLAG_DOOMED)) {
         wf_task_free(worker, task);
         if (--parent->joining == 0) wf_task_wake(worker, parent);
-    } else if (wf_task_has(task, WF_FLAG_ARMED) && wf_task_unpark(parent, WF_SIGNAL_AWAKE)) {
-        return parent;
+    } else {
+        if (wf_task_has(task, WF_FLAG_CANCELLED)) wf_owner_note_stop(&task->node);
+        if (wf_task_has(task, WF_FLAG_ARMED) && wf_task_unpark(parent, WF_SIGNAL_AWAKE))
+            return parent;
     }
     return NULL;
 }

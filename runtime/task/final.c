@@ -1,4 +1,6 @@
 /* The resources that only serve cleanup: owned pointers, task memory, finals and regions. */
+#include "task/final.h"
+
 #include <weft/memory.h>
 
 #include "task/cancel.h"
@@ -27,6 +29,8 @@ static void memory_release(void *state, bool clean) {
 
 static const wf_resource_kind owned_kind = {.name = "pointer", .release = owned_release};
 static const wf_resource_kind memory_kind = {.name = "block of memory", .release = memory_release};
+static const wf_resource_kind arguments_kind = {
+    .name = "block of arguments", .shared = true, .release = memory_release};
 static const wf_resource_kind final_kind = {.name = "final"};
 static const wf_resource_kind region_kind = {.name = "region"};
 
@@ -47,10 +51,18 @@ wf_status wf_own(void *pointer, void (*destroy)(void *), wf_resource *resource) 
     return own(&owned_kind, (owned){pointer, .destroy = destroy}, resource);
 }
 
-void *wf_task_alloc(size_t size, wf_resource *resource) {
+static void *own_memory(const wf_resource_kind *kind, size_t size, wf_resource *resource) {
     void *memory = wf_alloc(size);
-    if (!memory || own(&memory_kind, (owned){memory, .size = size}, resource) != WF_OK) return NULL;
+    if (!memory || own(kind, (owned){memory, .size = size}, resource) != WF_OK) return NULL;
     return memset(memory, 0, size);
+}
+
+void *wf_task_alloc(size_t size, wf_resource *resource) {
+    return own_memory(&memory_kind, size, resource);
+}
+
+void *wf_arguments_alloc(size_t size, wf_resource *resource) {
+    return own_memory(&arguments_kind, size, resource);
 }
 
 /* A final is a resource whose child is the operation to await. */

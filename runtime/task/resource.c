@@ -114,6 +114,12 @@ static wf_node *find_open(const wf_worker *worker, wf_handle handle) {
     return node && !(node->flags & WF_FLAG_CLOSING) ? node : NULL;
 }
 
+bool wf_resource_is_own(wf_handle handle) {
+    const wf_worker *worker = wf_worker_required();
+    const wf_node *resource = handle.worker == worker->index ? find_open(worker, handle) : NULL;
+    return resource && resource->owner == &worker->task->node;
+}
+
 /* Leaves the closing of another worker's shared resource to that worker, and says whether it did.
  * Without the memory to ask, the resource stays open until its owner ends. */
 static bool close_elsewhere(wf_worker *worker, wf_handle handle, void (*close)(wf_handle)) {

@@ -13,6 +13,9 @@ void wf_resource_release(wf_worker *worker, wf_node *resource, bool clean);
 /* Makes `resource` the newest of `task`. */
 void wf_resource_move(wf_task_node *task, wf_node *resource);
 
+/* Whether the running task owns the open resource behind `handle`, which may be of any worker. */
+bool wf_resource_is_own(wf_handle handle);
+
 /* Moves all that a finished call still holds, which is its results, to its caller. */
 void wf_resources_pass(wf_task_node *call, wf_task_node *caller);
 

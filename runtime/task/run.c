@@ -10,6 +10,7 @@
 #include <weft/memory.h>
 
 #include "io/simulated/driver.h"
+#include "os/cores.h"
 #include "os/interrupt.h"
 #include "os/pages.h"
 #include "stream/buffer_cache.h"
@@ -261,8 +262,8 @@ static wf_status run(wf_runtime *runtime, const wf_task_type *type, const void *
 
 static wf_status run_with(wf_config config, wf_schedule *schedule, const wf_task_type *type,
                           const void *frame) {
-    wf_runtime runtime = {.config = config, .schedule = schedule};
-    wf_status status = wf_config_resolve(&runtime.config);
+    wf_runtime runtime = {.config = config, .cores = wf_usable_cores(), .schedule = schedule};
+    wf_status status = wf_config_resolve(&runtime.config, runtime.cores);
     if (status != WF_OK) return status;
 
     int workers = runtime.config.workers;

@@ -8,6 +8,7 @@
 #include "task/failure.h"
 #include "task/local.h"
 #include "task/operation.h"
+#include "task/resource.h"
 #include "task/spawn.h"
 #include "task/statistics.h"
 
@@ -250,6 +251,18 @@ wf_op wf_on_worker(int index, wf_op call) {
                                                                      : wf_op_out_of_memory(call);
 }
 
+/* What the model was given serves every copy, and so must last until they have all ended. */
+static void share_belongings(wf_task_node *model, wf_task_node *scope) {
+    while (model->resources)
+        wf_resource_move(scope, model->resources);
+
+    scope->node.flags |= model->node.flags & WF_FLAG_GROUPED;
+    if (!model->extra) return;
+
+    scope->extra->locals = model->extra->locals;
+    model->extra->locals = NULL;
+}
+
 wf_op wf_on_every_worker(wf_op call) {
     wf_worker *worker = wf_worker_required();
     wf_task_node *model = wf_op_take_call(worker, call, "wf_on_every_worker");
@@ -272,5 +285,6 @@ wf_op wf_on_every_worker(wf_op call) {
 
     wf_op all = wf_all_of(NULL, parts, count);
     wf_free(parts, count * sizeof *parts);
+    if (!wf_op_is_constant(all)) share_belongings(model, (wf_task_node *)all.handle.node);
     return all;
 }

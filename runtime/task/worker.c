@@ -95,10 +95,11 @@ static size_t sleep_for(wf_worker *worker, wf_duration timeout, wf_io_event *eve
 }
 
 /* A task that another thread has just woken is likely to be woken again at once, as either end of a
- * busy channel is. Watches for that briefly, unless there is IO that would be kept waiting. */
+ * busy channel is. Watches for that briefly, unless IO or that thread would be kept waiting. */
 static bool linger(wf_worker *worker) {
     if (!worker->was_handed_tasks || worker->statistics.live.sockets > 0) return false;
     worker->was_handed_tasks = false;
+    if (worker->runtime->cores == 1) return false;
 
     for (int look = 0; look < LINGER_LOOKS; look++) {
         wf_spin(SPINS_PER_LOOK);

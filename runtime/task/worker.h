@@ -72,6 +72,7 @@ typedef struct wf_worker {
 
 struct wf_runtime {
     wf_config config;
+    int cores; /* that the process may use */
     wf_worker **workers;
     int thread_count; /* the workers, and the hub if it is not one of them */
 

@@ -357,6 +357,49 @@ WF_TASK(joining_does_not_wait_for_a_cancelled_choice_to_be_awaited, {
 WF_END;
 TASK_TEST(joining_does_not_wait_for_a_cancelled_choice_to_be_awaited, 1)
 
+WF_TASK(park, {}) {
+    WF_TRY(wf_never());
+}
+WF_END;
+
+WF_TASK(joining_waits_for_the_calls_of_a_race_that_nobody_awaits, {
+    wf_group group;
+    wf_op race;
+}) {
+    WF_TRY(wf_group_open(WF_NO_ROOT, &self->group));
+    self->race = wf_start(wf_in_group(self->group, wf_race(NULL, wf_call(park), wf_call(park))));
+    WF_TRY(wf_pause());
+
+    WF_TRY(wf_group_cancel_and_join(self->group));
+    EXPECT_EQUAL(wf_group_count(self->group), 0);
+    EXPECT_RESULT(WF_CANCELLED, self->race);
+}
+WF_END;
+TASK_TEST(joining_waits_for_the_calls_of_a_race_that_nobody_awaits, 1)
+
+WF_TASK(hold_lease, { _Atomic int *leases; }) {
+    EXPECT_RESULT(WF_CANCELLED, lease(self->leases));
+}
+WF_END;
+
+WF_TASK(a_call_takes_its_group_to_other_workers, {
+    wf_group root;
+    _Atomic int leases;
+}) {
+    WF_TRY(wf_root_open(&self->root));
+    wf_spawn_op(
+        wf_on_worker(1, wf_within_group(self->root, wf_call(hold_lease, .leases = &self->leases))));
+    wf_spawn_op(wf_on_every_worker(
+        wf_within_group(self->root, wf_call(hold_lease, .leases = &self->leases))));
+
+    WF_TRY(wf_call(until_leases, .leases = &self->leases, .count = 4));
+    EXPECT_EQUAL(wf_group_count(self->root), 4);
+    WF_TRY(wf_group_cancel_and_join(self->root));
+    EXPECT_EQUAL(self->leases, 0);
+}
+WF_END;
+TASK_TEST(a_call_takes_its_group_to_other_workers, 3)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_cancelling_frees_leases_at_once_and_leaves_the_group_open),
@@ -372,6 +415,8 @@ int main(void) {
         cmocka_unit_test(test_closing_a_token_cancels_it),
         cmocka_unit_test(test_any_allocation_may_fail),
         cmocka_unit_test(test_joining_does_not_wait_for_a_cancelled_choice_to_be_awaited),
+        cmocka_unit_test(test_joining_waits_for_the_calls_of_a_race_that_nobody_awaits),
+        cmocka_unit_test(test_a_call_takes_its_group_to_other_workers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

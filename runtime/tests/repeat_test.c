@@ -195,6 +195,28 @@ static void test_any_allocation_may_fail(void **state) {
     SWEEP_ALLOCATIONS(0, retry_and_hedge);
 }
 
+/* The first worker's runs end long before the others'. */
+WF_TASK(note_worker, {
+    size_t index;
+    size_t *sums;
+}) {
+    WF_TRY(wf_sleep(WF_MILLIS(wf_worker_index())));
+    self->sums[wf_worker_index()] += self->index + 1;
+}
+WF_END;
+
+WF_TASK(repeats_run_on_other_workers, { size_t sums[3]; }) {
+    WF_TRY(wf_on_worker(1, wf_retry(NULL, note_worker, .sums = self->sums)));
+    WF_TRY(wf_on_worker(2, wf_hedge(NULL, 1, 0, note_worker, .sums = self->sums)));
+    WF_TRY(wf_on_every_worker(wf_map_concurrently(4, 1, note_worker, .sums = self->sums)));
+
+    EXPECT_EQUAL(self->sums[0], 10);
+    EXPECT_EQUAL(self->sums[1], 11);
+    EXPECT_EQUAL(self->sums[2], 11);
+}
+WF_END;
+TASK_TEST(repeats_run_on_other_workers, 3)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_map_keeps_its_bound_and_passes_results_on),
@@ -206,6 +228,7 @@ int main(void) {
         cmocka_unit_test(test_a_hedge_replaces_a_failure_at_once_and_gives_the_last),
         cmocka_unit_test(test_bad_counts_are_refused),
         cmocka_unit_test(test_any_allocation_may_fail),
+        cmocka_unit_test(test_repeats_run_on_other_workers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

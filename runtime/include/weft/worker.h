@@ -27,7 +27,8 @@ WF_MUST_USE wf_op wf_portable(wf_op call);
 /* Has `call` run on the worker `index`, and returns it. WF_INVALID if there is no such worker. */
 WF_MUST_USE wf_op wf_on_worker(int index, wf_op call);
 
-/* Runs a copy of `call` on every worker, as wf_all() would. */
+/* Runs a copy of `call` on every worker, as wf_all() would. The shared resources that it was given
+ * last until every copy has ended. */
 WF_MUST_USE wf_op wf_on_every_worker(wf_op call);
 
 /* A value that each worker has its own copy of. Define one as a static, with `size` and, if it

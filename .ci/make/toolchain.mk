@@ -59,7 +59,12 @@ link.linux := -Wl,--as-needed
 link.macos := -Wl,-dead_strip_dylibs
 link.bsd := $(if $(APPLE),$(link.macos),$(link.linux))
 link.windows := -static
-CODE := $(flags.$(VARIANT)) -pthread -fvisibility=hidden $(code.$(PLATFORM))
+
+# gcc would clear and copy a struct of a hundred bytes with `rep`, which takes longer to start than
+# memset() takes in all.
+code.gcc-x86_64 := -mstringop-strategy=libcall
+CODE := $(flags.$(VARIANT)) -pthread -fvisibility=hidden $(code.$(PLATFORM)) \
+        $(code.$(COMPILER)-$(firstword $(subst -, ,$(MACHINE))))
 
 # Programs are linked from a second set of objects, under lto/, so that the libraries hold plain
 # machine code that any compiler can link. clang would need a linker plug-in that is often absent.

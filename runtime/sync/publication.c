@@ -8,7 +8,7 @@
 #include <weft/memory.h>
 
 wf_publication *wf_publication_make(const wf_bytes *parts, size_t count, size_t size) {
-    wf_publication *message = wf_alloc_shared(sizeof *message + size);
+    wf_publication *message = wf_alloc_shared(sizeof *message + size + 1);
     if (!message) return NULL;
 
     atomic_init(&message->references, 1);
@@ -17,6 +17,7 @@ wf_publication *wf_publication_make(const wf_bytes *parts, size_t count, size_t 
         if (parts[i].size > 0) memcpy(message->data + message->size, parts[i].data, parts[i].size);
         message->size += parts[i].size;
     }
+    message->data[size] = '\0';
     return message;
 }
 

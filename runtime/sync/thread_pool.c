@@ -1,5 +1,8 @@
 /* The threads behind offloaded work. One lock guards a pool; work runs and ends outside it.
  *
+ * Waking a thread costs far more than a short piece of work. So a worker wakes one when its batch
+ * of turns ends, and a thread that takes work and leaves some behind wakes the next.
+ *
  * In a simulation a pool starts no thread. The worker stands in for one after each batch of turns,
  * so that work ends at the same point of every run. */
 #include "sync/thread_pool.h"
@@ -21,6 +24,8 @@ struct wf_thread_pool {
     wf_link queue;
     size_t unfinished; /* queued or running */
     size_t queued;
+    int sleepers;
+    bool is_rousing; /* a sleeper has been signalled, and has yet to look */
     bool closed, stopping;
     wf_chore stand_in;
     int thread_count;
@@ -29,6 +34,27 @@ struct wf_thread_pool {
 
 /* Set on a pool's thread: raised when the work that it runs is cancelled. */
 static _Thread_local wf_latch *this_cancellation;
+
+/* Set on a worker: the pool that it has given work in this batch, which it holds meanwhile. */
+static _Thread_local struct {
+    wf_chore chore;
+    wf_thread_pool *pool;
+} this_batch;
+
+static void rouse_and_unlock(wf_thread_pool *pool) {
+    bool is_needed = pool->queued > 0 && pool->sleepers > 0 && !pool->is_rousing;
+    pool->is_rousing |= is_needed;
+    pthread_mutex_unlock(&pool->lock);
+
+    if (is_needed) pthread_cond_signal(&pool->changed);
+}
+
+static void sleep_until_roused(wf_thread_pool *pool) {
+    pool->sleepers++;
+    pthread_cond_wait(&pool->changed, &pool->lock);
+    pool->sleepers--;
+    pool->is_rousing = false;
+}
 
 static void dequeue(wf_thread_pool *pool, wf_work *work) {
     wf_list_remove(&work->link);
@@ -41,7 +67,7 @@ static void run_next(wf_thread_pool *pool) {
     dequeue(pool, work);
     this_cancellation->is_set = false;
     work->cancelled = this_cancellation;
-    pthread_mutex_unlock(&pool->lock);
+    rouse_and_unlock(pool);
 
     /* Otherwise a failure without words could be given those of an earlier job. */
     wf_fail(WF_PENDING, "running");
@@ -66,7 +92,7 @@ static void run_queue(wf_thread_pool *pool, bool until_stopped) {
         if (pool->queued > 0)
             run_next(pool);
         else
-            pthread_cond_wait(&pool->changed, &pool->lock);
+            sleep_until_roused(pool);
     }
     pthread_mutex_unlock(&pool->lock);
 
@@ -156,6 +182,26 @@ static wf_status admit(wf_thread_pool *pool) {
     return wf_fail(WF_NO_MEMORY, "offload: cannot start a thread: %s", strerror(error));
 }
 
+static void end_batch(wf_chore *chore) {
+    wf_thread_pool *pool = this_batch.pool;
+    this_batch.pool = NULL;
+    wf_list_remove(&chore->link);
+
+    pthread_mutex_lock(&pool->lock);
+    rouse_and_unlock(pool);
+    wf_thread_pool_let_go(pool);
+}
+
+static void rouse_after_batch(wf_thread_pool *pool) {
+    if (this_batch.pool == pool) return;
+    if (this_batch.pool) end_batch(&this_batch.chore);
+
+    wf_thread_pool_hold(pool);
+    this_batch.pool = pool;
+    this_batch.chore.run = end_batch;
+    wf_chore_request(&this_batch.chore);
+}
+
 void wf_thread_pool_submit(wf_thread_pool *pool, wf_work *work) {
     pthread_mutex_lock(&pool->lock);
     wf_status status = admit(pool);
@@ -167,7 +213,7 @@ void wf_thread_pool_submit(wf_thread_pool *pool, wf_work *work) {
     pthread_mutex_unlock(&pool->lock);
 
     if (status == WF_OK)
-        pthread_cond_signal(&pool->changed);
+        rouse_after_batch(pool);
     else
         work->done(work, status);
 }

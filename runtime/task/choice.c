@@ -57,6 +57,7 @@ static bool holds_a_call(const wf_node *node) {
 static void spare_calls(wf_task_node *task, wf_node *node) {
     for (wf_node *part = node->children, *next; part; part = next) {
         next = part->next;
+        if (part->role == WF_ROLE_PRIMITIVE) continue;
         if (wf_choice_only_watches(node) && !(part->flags & WF_FLAG_TEMPORARY)) continue;
 
         if (holds_a_call(part)) {

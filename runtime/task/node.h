@@ -153,13 +153,17 @@ static inline void wf_node_renew(wf_worker *worker, wf_node *node, wf_role role,
     atomic_store_explicit(&node->generation, wf_next_generation(worker), memory_order_relaxed);
 }
 
-/* A node of `size` bytes in all, with no kind and no owner yet; or NULL. */
-static inline wf_node *wf_node_make(wf_worker *worker, wf_role role, size_t size) {
+/* A stale node of `size` bytes in all, with no children; or NULL. */
+static inline wf_node *wf_node_take(wf_worker *worker, size_t size) {
     wf_node *node = wf_heap_take(&worker->heap, worker->heap.nodes, size);
-    if (WF_UNLIKELY(!node)) return NULL;
+    if (WF_LIKELY(node)) node->children = NULL;
+    return node;
+}
 
-    wf_node_renew(worker, node, role, 0);
-    node->children = NULL;
+/* A live one, with no kind and no owner yet; or NULL. */
+static inline wf_node *wf_node_make(wf_worker *worker, wf_role role, size_t size) {
+    wf_node *node = wf_node_take(worker, size);
+    if (WF_LIKELY(node)) wf_node_renew(worker, node, role, 0);
     return node;
 }
 

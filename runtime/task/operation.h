@@ -62,15 +62,24 @@ static WF_ALWAYS_INLINE void wf_op_free(wf_worker *worker, wf_node *node) {
     worker->statistics.live.operations--;
 }
 
-/* A child of the running task with `size` bytes of state, or NULL. */
-static WF_ALWAYS_INLINE wf_node *wf_op_node_make(wf_worker *worker, wf_role role,
-                                                 const wf_op_kind *kind, size_t size) {
-    wf_node *node = wf_node_make(worker, role, sizeof *node + size);
+/* A stale child of the running task with `size` bytes of state, or NULL. */
+static WF_ALWAYS_INLINE wf_node *wf_op_node_take(wf_worker *worker, size_t size) {
+    wf_node *node = wf_node_take(worker, sizeof *node + size);
     if (WF_UNLIKELY(!node)) return NULL;
 
-    node->kind = kind;
     wf_node_adopt(&worker->task->node, node);
     worker->statistics.live.operations++;
+    return node;
+}
+
+/* A live one, or NULL. */
+static WF_ALWAYS_INLINE wf_node *wf_op_node_make(wf_worker *worker, wf_role role,
+                                                 const wf_op_kind *kind, size_t size) {
+    wf_node *node = wf_op_node_take(worker, size);
+    if (WF_UNLIKELY(!node)) return NULL;
+
+    wf_node_renew(worker, node, role, 0);
+    node->kind = kind;
     return node;
 }
 
@@ -98,10 +107,10 @@ static inline bool wf_op_has_spent(const wf_worker *worker, size_t size) {
     return worker->spent && wf_heap_block_suits(worker->spent, sizeof(wf_node) + size);
 }
 
-/* Makes that so, unless there is no memory. */
+/* Makes that so, unless there is no memory. wf_op_revive() must follow. */
 static WF_ALWAYS_INLINE bool wf_op_provide_spent(wf_worker *worker, size_t size) {
     wf_op_drop_spent(worker);
-    worker->spent = wf_op_node_make(worker, WF_ROLE_PRIMITIVE, NULL, size);
+    worker->spent = wf_op_node_take(worker, size);
     return worker->spent != NULL;
 }
 

@@ -19,6 +19,9 @@ enum {
 /* A batch is sized to last about this long, which bounds the delay that it adds to IO. */
 #define BATCH_DURATION WF_MICROS(50)
 
+/* Timers that are closer together than this share a wake, as they do in Linux's own sleeps. */
+#define SHORTEST_SLEEP WF_MICROS(50)
+
 _Thread_local wf_worker *wf_this_worker;
 
 int wf_worker_count(void) {
@@ -115,7 +118,10 @@ static wf_duration idle_time(wf_worker *worker, wf_time now) {
 
     wf_time next = wf_timers_next(&worker->timers);
     if (next <= now || linger(worker)) return 0;
-    return next == WF_FOREVER ? WF_FOREVER : next - now;
+    if (next == WF_FOREVER) return WF_FOREVER;
+
+    bool is_brief = next - now < SHORTEST_SLEEP && !worker->runtime->config.simulation;
+    return is_brief ? SHORTEST_SLEEP : next - now;
 }
 
 /* Sleeps if there is nothing to do, and hands out the driver's events. */

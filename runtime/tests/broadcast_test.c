@@ -17,6 +17,7 @@ WF_TASK(hear, {
     wf_bytes message;
 }) {
     WF_TRY(wf_subscription_receive(self->subscription, &self->message));
+    EXPECT_EQUAL(self->message.data[self->message.size], 0);
     EXPECT(says(self->message, self->text));
 }
 WF_END;

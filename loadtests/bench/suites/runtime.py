@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..model import BYTES, Metric, Options, Row, Sample, Target
 from ..processes import ALL_CORES, SERVER_CORE, output_of
+from .growth import GROWTH, MOST_GROWTH
 
 PROGRAMS = {"tokio": "peers/tokio", "go": "peers/go", "weft": "bin/task-bench"}
 LONGEST_RUN_SECONDS = 60
@@ -16,19 +17,31 @@ OVER_IDEAL = Metric("time over ideal")
 SPEED_UP = Metric("speed-up", higher_is_better=True)
 
 
-def row(name: str, title: str, target: Target, cores: Sequence[int] = SERVER_CORE) -> Row:
-    def measure(server: str, options: Options) -> Sample:
-        command: list[str | Path] = [options.build / PROGRAMS[server], name]
-        return {target.metric: float(output_of(cores, command, LONGEST_RUN_SECONDS))}
+def figure_of(server: str, options: Options, cores: Sequence[int], *arguments: str) -> float:
+    command: list[str | Path] = [options.build / PROGRAMS[server], *arguments]
+    return float(output_of(cores, command, LONGEST_RUN_SECONDS))
 
-    # These two compare Weft with itself on one worker.
-    servers = ["weft"] if target.metric in (OVER_IDEAL, SPEED_UP) else list(PROGRAMS)
+
+def row(name: str, title: str, target: Target, cores: Sequence[int] = SERVER_CORE,
+        servers: Sequence[str] = tuple(PROGRAMS)) -> Row:
+    def measure(server: str, options: Options) -> Sample:
+        return {target.metric: figure_of(server, options, cores, name)}
+
     return Row(name, title, servers, measure, target.metric, [target])
+
+
+def growth_row(name: str, title: str) -> Row:
+    def compare(server: str, options: Options) -> Sample:
+        usual = figure_of(server, options, SERVER_CORE, name)
+        return {GROWTH: figure_of(server, options, SERVER_CORE, name, "tenfold") / usual}
+
+    return Row(f"{name}-growth", title, ["weft"], compare, GROWTH, [Target(GROWTH, MOST_GROWTH)])
 
 
 THIRD_OF_TOKIO = Target(NANOSECONDS, 0.333, ["tokio"])
 HALF_OF_TOKIO = Target(NANOSECONDS, 0.5, ["tokio"])
 HALF_OF_GO = Target(NANOSECONDS, 0.5, ["go"])
+BEST_PEER = Target(NANOSECONDS, 1, ["tokio", "go"])
 
 ROWS = [
     row("spawn", "Spawn and join, in batches of 1,000", THIRD_OF_TOKIO),
@@ -39,6 +52,20 @@ ROWS = [
     row("timeout", "What a deadline adds to a wait that suspends", HALF_OF_TOKIO),
     row("cancel", "Cancel and join 100,000 parked tasks", Target(MILLISECONDS, 0.333, ["tokio"])),
     row("rss", "Memory per parked task", Target(BYTES, 128)),
-    row("skew", "64 uneven portable tasks on two workers", Target(OVER_IDEAL, 1.1), TWO_CORES),
-    row("parallel", "A CPU-bound map and sum on two workers", Target(SPEED_UP, 1.9), TWO_CORES),
+    row("skew", "64 uneven portable tasks on two workers", Target(OVER_IDEAL, 1.1), TWO_CORES,
+        ["weft"]),
+    row("parallel", "A CPU-bound map and sum on two workers", Target(SPEED_UP, 1.9), TWO_CORES,
+        ["weft"]),
+    row("fan_out", "One of four calls that run together and pause once", BEST_PEER),
+    row("fan_in", "A 256-byte item from the first of two channels, 16 senders", BEST_PEER),
+    row("broadcast", "A message for one of 1,000 subscribers", BEST_PEER),
+    row("mutex", "A turn at a mutex that 100 tasks hold across a pause", BEST_PEER),
+    row("timers", "The CPU time of a sleep, among 10,000", BEST_PEER),
+    row("offload", "A blocking job, 16 at once", Target(NANOSECONDS, 1, ["tokio"]), TWO_CORES,
+        ["tokio", "weft"]),
+    growth_row("timers", "Sleeping tasks, 10,000 and 100,000"),
+    growth_row("broadcast", "Subscribers to a broadcast, 1,000 and 10,000"),
+    growth_row("mutex", "Tasks at a mutex, 100 and 1,000"),
+    growth_row("single_flight", "Keys in flight, 500 and 5,000"),
+    growth_row("group", "Members of a group, 1,000 and 10,000"),
 ]

@@ -8,6 +8,8 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -19,6 +21,15 @@ const (
 	capacity   = 1024
 	toCancel   = 100_000
 	toPark     = 250_000 // A quarter of the others' crowd, since a million take 2.7 GB.
+
+	fanOutWidth       = 4
+	sleepers          = 10_000
+	sleeps            = 1_000_000
+	sleepSpreadMicros = 20_000
+	senders           = 16
+	inboxCapacity     = 64
+	subscribers       = 1000
+	contenders        = 100
 )
 
 func nanosecondsEach(start time.Time, count int) float64 {
@@ -55,6 +66,33 @@ func yield100() float64 {
 		}
 	})
 	return nanosecondsEach(start, rounds)
+}
+
+func fanOut() float64 {
+	start := time.Now()
+	for calls := 0; calls < rounds; calls += fanOutWidth {
+		together(fanOutWidth, runtime.Gosched)
+	}
+	return nanosecondsEach(start, rounds)
+}
+
+func cpuNanoseconds() float64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		log.Fatal(err)
+	}
+	return float64(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func timers() float64 {
+	var started atomic.Int64
+	start := cpuNanoseconds()
+	together(sleepers, func() {
+		for turn := started.Add(1) - 1; turn < sleeps; turn += sleepers {
+			time.Sleep(time.Duration(1+turn*7919%sleepSpreadMicros) * time.Microsecond)
+		}
+	})
+	return (cpuNanoseconds() - start) / sleeps
 }
 
 func player(in <-chan int, out chan<- int, limit time.Duration) {
@@ -110,6 +148,67 @@ func stream(threads int) float64 {
 	return nanosecondsEach(start, messages)
 }
 
+type record [32]int
+
+func fanIn() float64 {
+	inboxes := [2]chan record{make(chan record, inboxCapacity), make(chan record, inboxCapacity)}
+
+	start := time.Now()
+	for index := 0; index < senders; index++ {
+		go func(inbox chan<- record) {
+			for sent := 0; sent < rounds/senders; sent++ {
+				inbox <- record{31: 1}
+			}
+		}(inboxes[index%2])
+	}
+
+	var item record
+	for received := 0; received < rounds; received += item[31] {
+		select {
+		case item = <-inboxes[0]:
+		case item = <-inboxes[1]:
+		}
+	}
+	return nanosecondsEach(start, rounds)
+}
+
+// Go has no broadcast, so each subscriber has a channel.
+func broadcast() float64 {
+	var unheard sync.WaitGroup
+	inboxes := make([]chan int, subscribers)
+	for index := range inboxes {
+		inboxes[index] = make(chan int, 1)
+		go func(inbox <-chan int) {
+			for range inbox {
+				unheard.Done()
+			}
+		}(inboxes[index])
+	}
+
+	start := time.Now()
+	for published := 0; published < rounds/subscribers; published++ {
+		unheard.Add(subscribers)
+		for _, inbox := range inboxes {
+			inbox <- published
+		}
+		unheard.Wait()
+	}
+	return nanosecondsEach(start, rounds)
+}
+
+func mutex() float64 {
+	var lock sync.Mutex
+	start := time.Now()
+	together(contenders, func() {
+		for turn := 0; turn < rounds/contenders; turn++ {
+			lock.Lock()
+			runtime.Gosched()
+			lock.Unlock()
+		}
+	})
+	return nanosecondsEach(start, rounds)
+}
+
 func residentBytes() float64 {
 	text, err := os.ReadFile("/proc/self/statm")
 	if err != nil {
@@ -153,6 +252,11 @@ func main() {
 		"chan":         func() float64 { return stream(1) },
 		"chan_threads": func() float64 { return stream(2) },
 		"timeout":      func() float64 { return pingpong(30*time.Second) - pingpong(0) },
+		"fan_out":      fanOut,
+		"timers":       timers,
+		"fan_in":       fanIn,
+		"broadcast":    broadcast,
+		"mutex":        mutex,
 		"cancel":       func() float64 { _, milliseconds := crowd(toCancel); return milliseconds },
 		"rss":          func() float64 { bytes, _ := crowd(toPark); return bytes },
 	}

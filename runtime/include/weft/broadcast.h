@@ -54,8 +54,9 @@ size_t wf_broadcast_subscribers(wf_broadcast broadcast);
 /* Subscribes to what is published from now on. */
 wf_status wf_broadcast_subscribe(wf_broadcast broadcast, wf_subscription *subscription);
 
-/* Waits for the next message. Its bytes are aligned as malloc's are, and are lent until another
- * message is received or the subscription closes. While one task waits, another gets WF_BUSY. */
+/* Waits for the next message. Its bytes are aligned as malloc's are, have a zero after them, and
+ * are lent until another message is received or the subscription closes. While one task waits,
+ * another gets WF_BUSY. */
 WF_MUST_USE wf_op wf_subscription_receive(wf_subscription subscription, wf_bytes *message);
 
 /* How many messages this subscription has lost by lagging, in all. */

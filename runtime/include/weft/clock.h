@@ -30,7 +30,7 @@ wf_time wf_recent(void);
 /* Nanoseconds since 1970. This clock can jump. */
 int64_t wf_unix_time(void);
 
-/* Ready once `duration` has passed. */
+/* Ready once `duration` has passed. An idle worker may be some 50 microseconds late. */
 WF_MUST_USE wf_op wf_sleep(wf_duration duration);
 
 /* Gives the result of `op`; but if `limit` passes first, cancels it, waits until it has stopped,

@@ -2,10 +2,12 @@
 
 use std::future::{pending, Future};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc::{channel, Receiver, Sender};
-use tokio::task::{yield_now, JoinHandle};
+use tokio::sync::{broadcast, Mutex};
+use tokio::task::{spawn_blocking, yield_now, JoinHandle};
 
 const ROUNDS: u64 = 2_000_000;
 const MESSAGES: u64 = 10_000_000;
@@ -14,6 +16,16 @@ const PAUSERS: u64 = 100;
 const CAPACITY: usize = 1024;
 const TO_CANCEL: u64 = 100_000;
 const TO_PARK: u64 = 1_000_000;
+const FAN_OUT: u64 = 4;
+const SLEEPERS: u64 = 10_000;
+const SLEEPS: u64 = 1_000_000;
+const SLEEP_SPREAD_MICROS: u64 = 20_000;
+const SENDERS: u64 = 16;
+const INBOX_CAPACITY: usize = 64;
+const SUBSCRIBERS: u64 = 1000;
+const CONTENDERS: u64 = 100;
+const JOBS: u64 = 200_000;
+const JOBS_AT_ONCE: u64 = 16;
 
 /// Only one thread counts, so it needs no read-modify-write.
 static COUNT: AtomicU64 = AtomicU64::new(0);
@@ -24,6 +36,7 @@ fn count_one() {
 
 fn run<T>(work: impl Future<Output = T>) -> T {
     let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.max_blocking_threads(4);
     builder.enable_time().build().unwrap().block_on(work)
 }
 
@@ -47,6 +60,12 @@ async fn spawn() -> f64 {
     nanoseconds_each(start, ROUNDS)
 }
 
+/// Spawns `count` tasks, and joins them.
+async fn together<F: Future<Output = ()> + Send + 'static>(count: u64, task: impl Fn(u64) -> F) {
+    let tasks: Vec<_> = (0..count).map(|index| tokio::spawn(task(index))).collect();
+    join_all(tasks).await;
+}
+
 async fn pause_often() {
     for _ in 0..ROUNDS / PAUSERS {
         yield_now().await;
@@ -55,9 +74,33 @@ async fn pause_often() {
 
 async fn yield100() -> f64 {
     let start = Instant::now();
-    let tasks: Vec<_> = (0..PAUSERS).map(|_| tokio::spawn(pause_often())).collect();
-    join_all(tasks).await;
+    together(PAUSERS, |_| pause_often()).await;
     nanoseconds_each(start, ROUNDS)
+}
+
+async fn fan_out() -> f64 {
+    let start = Instant::now();
+    for _ in 0..ROUNDS / FAN_OUT {
+        together(FAN_OUT, |_| yield_now()).await;
+    }
+    nanoseconds_each(start, ROUNDS)
+}
+
+fn cpu_nanoseconds() -> f64 {
+    let figures = std::fs::read_to_string("/proc/self/schedstat").unwrap();
+    figures.split(' ').next().unwrap().parse().unwrap()
+}
+
+async fn sleep_often(first: u64) {
+    for turn in (first..SLEEPS).step_by(SLEEPERS as usize) {
+        tokio::time::sleep(Duration::from_micros(1 + turn * 7919 % SLEEP_SPREAD_MICROS)).await;
+    }
+}
+
+async fn timers() -> f64 {
+    let start = cpu_nanoseconds();
+    together(SLEEPERS, sleep_often).await;
+    (cpu_nanoseconds() - start) / SLEEPS as f64
 }
 
 async fn player(mut input: Receiver<u64>, output: Sender<u64>, limit: Option<Duration>) {
@@ -109,6 +152,82 @@ async fn chan(across_threads: bool) -> f64 {
     nanoseconds_each(start, MESSAGES)
 }
 
+async fn send_records(inbox: Sender<[u64; 32]>) {
+    for _ in 0..ROUNDS / SENDERS {
+        inbox.send([1; 32]).await.unwrap();
+    }
+}
+
+async fn fan_in() -> f64 {
+    let (left, mut from_left) = channel(INBOX_CAPACITY);
+    let (right, mut from_right) = channel(INBOX_CAPACITY);
+
+    let start = Instant::now();
+    for index in 0..SENDERS as usize {
+        tokio::spawn(send_records([&left, &right][index % 2].clone()));
+    }
+
+    let mut received = 0;
+    while received < ROUNDS {
+        let item = tokio::select! {
+            biased;
+            item = from_left.recv() => item,
+            item = from_right.recv() => item,
+        };
+        received += item.unwrap()[31];
+    }
+    nanoseconds_each(start, ROUNDS)
+}
+
+async fn listen_to_all(mut news: broadcast::Receiver<u64>) {
+    while news.recv().await.is_ok() {
+        count_one();
+    }
+}
+
+async fn broadcast() -> f64 {
+    let (news, _) = broadcast::channel(CAPACITY);
+    for _ in 0..SUBSCRIBERS {
+        tokio::spawn(listen_to_all(news.subscribe()));
+    }
+
+    let start = Instant::now();
+    for published in 1..=ROUNDS / SUBSCRIBERS {
+        news.send(published).unwrap();
+        while COUNT.load(Relaxed) < published * SUBSCRIBERS {
+            yield_now().await;
+        }
+    }
+    nanoseconds_each(start, ROUNDS)
+}
+
+async fn take_turns(mutex: Arc<Mutex<u64>>) {
+    for _ in 0..ROUNDS / CONTENDERS {
+        let mut count = mutex.lock().await;
+        yield_now().await;
+        *count += 1;
+    }
+}
+
+async fn mutex() -> f64 {
+    let mutex = Arc::new(Mutex::new(0));
+    let start = Instant::now();
+    together(CONTENDERS, |_| take_turns(mutex.clone())).await;
+    nanoseconds_each(start, ROUNDS)
+}
+
+async fn offload_often() {
+    for _ in 0..JOBS / JOBS_AT_ONCE {
+        spawn_blocking(|| ()).await.unwrap();
+    }
+}
+
+async fn offload() -> f64 {
+    let start = Instant::now();
+    together(JOBS_AT_ONCE, |_| offload_often()).await;
+    nanoseconds_each(start, JOBS)
+}
+
 fn resident_bytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let line = status.lines().find(|line| line.starts_with("VmRSS:"));
@@ -146,6 +265,12 @@ fn main() {
         "chan" => run(chan(false)),
         "chan_threads" => run(chan(true)),
         "timeout" => run(pingpong(Some(Duration::from_secs(30)))) - run(pingpong(None)),
+        "fan_out" => run(fan_out()),
+        "timers" => run(timers()),
+        "fan_in" => run(fan_in()),
+        "broadcast" => run(broadcast()),
+        "mutex" => run(mutex()),
+        "offload" => run(offload()),
         "cancel" => run(crowd(TO_CANCEL)).1,
         "rss" => run(crowd(TO_PARK)).0,
         name => panic!("there is no benchmark named {name:?}"),

@@ -5,7 +5,7 @@
  *     queue       SIZE pieces of 1 KiB are queued by reference, and then flushed; counts bytes
  *     lines       writes of SIZE bytes are read as short lines; counts those
  *     records     the same, each as a length and then that many bytes
- *     long-line   lines of SIZE bytes, which arrive in pieces; counts those */
+ *     long-line   lines of SIZE bytes, which arrive in pieces; counts bytes */
 #include <stdlib.h>
 
 #include "trial.h"
@@ -206,8 +206,21 @@ static wf_op run_records(trial_state *trial) {
     return between(write_block, count_records, trial);
 }
 
+WF_TASK(weigh_lines, {
+    trial_state *trial;
+    wf_stream stream;
+}) {
+    WF_TRY(count_lines(self->trial, self->stream));
+    self->trial->count = self->trial->bytes_read;
+}
+WF_END;
+
+static wf_op count_bytes_of_lines(trial_state *trial, wf_stream stream) {
+    return wf_call(weigh_lines, .trial = trial, .stream = stream);
+}
+
 static wf_op run_long_line(trial_state *trial) {
-    return between(write_long_line, count_lines, trial);
+    return between(write_long_line, count_bytes_of_lines, trial);
 }
 
 const trial_kind stream_trials[] = {

@@ -1,20 +1,17 @@
-"""TCP and UDP echo beside bare floors and libuv; and how fast Weft connects and looks names up."""
+"""TCP and UDP echo beside bare floors and libuv."""
 
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ..model import CPU, ERRORS, SYSTEM, USER, MeasurementError, Metric, Options, Row, Sample
 from ..model import Target
-from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE, Command, Launcher
+from ..processes import PATIENCE_SECONDS, SERVER_CORE, Command, Launcher
 from ..processes import output_of, running
 from ..servers import weft
 
 WARM_UP_SECONDS = 0.1
-NAME = "bench.test"
 
 MESSAGES = Metric("messages/s", higher_is_better=True)
-PER_SECOND = Metric("per second", higher_is_better=True)
 
 
 def bare(name: str, *arguments: str, announces: bool = True) -> Launcher:
@@ -62,19 +59,6 @@ def echo(workload: str, servers: Mapping[str, Launcher]) -> Callable[[str, Optio
     return measure
 
 
-def net_bench(trial: str, target: str, options: Options) -> Sample:
-    with tempfile.NamedTemporaryFile("w") as hosts:
-        print("127.0.0.1", NAME, file=hosts, flush=True)
-        program = options.build / "bin/net-bench"
-        return {PER_SECOND: numbers_from([program, trial, hosts.name, target], options.seconds)[0]}
-
-
-def measure_connects(name: str, options: Options) -> Sample:
-    with running(TCP_SERVERS["floor"], OTHER_CORE, options.build) as server:
-        host = NAME if name == "weft-name" else "127.0.0.1"
-        return net_bench("connect", f"{host}:{server.port}", options)
-
-
 NEAR_THE_FLOOR = [Target(CPU, 1.05, ["floor"]), Target(CPU, 1, ["libuv"])]
 
 ROWS = [
@@ -99,19 +83,5 @@ ROWS = [
         echo("bulk", UDP_SERVERS),
         headline=MESSAGES,
         targets=[Target(MESSAGES, 2, ["libuv"])],
-    ),
-    Row(
-        "outgoing",
-        "Outgoing connections, to an address and to a cached name",
-        ["weft", "weft-name"],
-        measure_connects,
-        headline=PER_SECOND,
-    ),
-    Row(
-        "lookup",
-        "Lookups of a cached name",
-        ["weft"],
-        lambda _, options: net_bench("lookup", NAME, options),
-        headline=PER_SECOND,
     ),
 ]

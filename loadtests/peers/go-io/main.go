@@ -104,6 +104,11 @@ func countLines(source io.Reader) (count, seen int) {
 	return count, seen
 }
 
+func countBytesOfLines(source io.Reader) (count, seen int) {
+	_, seen = countLines(source)
+	return seen, seen
+}
+
 func countRecords(source io.Reader) (count, seen int) {
 	buffered := bufio.NewReaderSize(source, bufferBytes)
 	for ; ; count++ {
@@ -212,7 +217,7 @@ var trials = map[string]func() int{
 	"copy":         func() int { return transfer(blockWriter(), countBytes, true) },
 	"lines":        func() int { return transfer(blockWriter(), countLines, false) },
 	"records":      func() int { return transfer(blockWriter(), countRecords, false) },
-	"long-line":    func() int { return transfer(writeLongLine, countLines, false) },
+	"long-line":    func() int { return transfer(writeLongLine, countBytesOfLines, false) },
 	"read-stream":  func() int { return repeat(func() int { return readStream(countBytes) }) },
 	"read-lines":   func() int { return repeat(func() int { return readStream(countLines) }) },
 	"write-stream": writeStream,

@@ -155,10 +155,9 @@ static void count_sent(wf_socket *socket, size_t size) {
 
 /* What the peer sent before it left, such as its reason, can still be read. But after a failure of
  * this host's the peer knows nothing, and a reader would wait for an answer that never comes. */
-static void fail_send(wf_socket *socket, const wf_io_event *event) {
-    bool is_local = event->status == WF_NO_MEMORY || event->status == WF_FAILED;
-    (is_local ? wf_transport_fail : wf_transport_fail_output)(socket->user, event->status,
-                                                              wf_io_cause(event));
+static void fail_send(wf_socket *socket, wf_status status, const char *cause) {
+    bool is_local = status == WF_NO_MEMORY || status == WF_FAILED;
+    (is_local ? wf_transport_fail : wf_transport_fail_output)(socket->user, status, cause);
 }
 
 static void on_send(wf_socket *socket, const wf_io_event *event) {
@@ -166,7 +165,7 @@ static void on_send(wf_socket *socket, const wf_io_event *event) {
     if (!socket->user) return;
 
     if (WF_UNLIKELY(event->status != WF_OK)) {
-        fail_send(socket, event);
+        fail_send(socket, event->status, wf_io_cause(event));
         return;
     }
 
@@ -215,7 +214,7 @@ static size_t send_at_once(void *state, wf_bytes data) {
     wf_socket *socket = socket_in(state);
     size_t count = 0;
     wf_status status = system->send(socket->io.descriptor, data, &count);
-    if (status != WF_OK) wf_transport_fail_output(state, status, wf_message(status));
+    if (status != WF_OK) fail_send(socket, status, wf_message(status));
 
     count_sent(socket, count);
     return count;

@@ -10,7 +10,7 @@ static wf_status move_run(wf_stream from, wf_stream to, wf_bytes data, uint64_t 
     if (status != WF_OK) return status;
 
     if (data.size >= WF_OUTPUT_COPY_BYTES && data.size <= limit && wf_output_of(sink)) {
-        wf_output_push(sink->output, wf_input_pop(wf_stream_state_of(from)));
+        wf_output_hand_over(sink, wf_input_pop(wf_stream_state_of(from)));
     } else {
         if (data.size > limit) data.size = (size_t)limit;
         status = wf_output_copy(sink, data);
@@ -19,7 +19,7 @@ static wf_status move_run(wf_stream from, wf_stream to, wf_bytes data, uint64_t 
     }
 
     *copied += data.size;
-    return WF_OK;
+    return wf_output_check(sink);
 }
 
 WF_TASK(copy, {

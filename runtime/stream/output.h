@@ -43,6 +43,10 @@ wf_status wf_output_copy(wf_stream_state *stream, wf_bytes data);
 /* The same for a task's write, of which the transport may send some at once. */
 wf_status wf_output_write(wf_stream_state *stream, wf_bytes data);
 
+/* The same for a buffer that is not empty, which it takes over. The output state must exist. The
+ * caller must check the stream again afterwards, or a loss could go unreported. */
+void wf_output_hand_over(wf_stream_state *stream, wf_buffer *buffer);
+
 /* Queues a buffer that is not empty, and takes it over. */
 void wf_output_push(wf_stream_output *output, wf_buffer *buffer);
 

@@ -55,29 +55,47 @@ wf_status wf_output_copy(wf_stream_state *stream, wf_bytes data) {
     return WF_OK;
 }
 
-/* The room for what is left is made first, so that the write is still all or nothing. */
-static wf_status send_then_copy(wf_stream_state *stream, wf_bytes data) {
-    wf_buffer *rest = wf_output_of(stream) ? wf_buffer_make(data.size) : NULL;
-    if (!rest) return fail_for_memory(stream);
+static bool may_go_at_once(const wf_stream_state *stream, size_t size) {
+    return size >= LEAST_AT_ONCE_BYTES && stream->transport->send_at_once &&
+           wf_output_size(stream) == 0;
+}
 
+/* Gives the bytes that are left to queue: none, if the stream has failed. */
+static wf_bytes send_at_once(wf_stream_state *stream, wf_bytes data) {
     size_t sent = stream->transport->send_at_once(wf_stream_transport_state(stream), data);
     wf_charge_turn(sent);
+    return (wf_bytes){data.data + sent, stream->error ? 0 : data.size - sent};
+}
 
-    if (sent < data.size && !stream->error) {
-        wf_buffer_append(rest, data.data + sent, data.size - sent);
-        wf_output_push(stream->output, rest);
-        return WF_OK;
+static void push_unless_empty(wf_stream_output *output, wf_buffer *buffer) {
+    if (buffer->size > 0) {
+        wf_output_push(output, buffer);
+    } else {
+        wf_buffer_free(buffer);
+        wf_output_settle(output);
     }
-
-    wf_buffer_free(rest);
-    wf_output_settle(stream->output);
-    return wf_output_check(stream);
 }
 
 wf_status wf_output_write(wf_stream_state *stream, wf_bytes data) {
-    bool may_go_at_once = data.size >= LEAST_AT_ONCE_BYTES && stream->transport->send_at_once &&
-                          wf_output_size(stream) == 0;
-    return may_go_at_once ? send_then_copy(stream, data) : wf_output_copy(stream, data);
+    if (!may_go_at_once(stream, data.size)) return wf_output_copy(stream, data);
+
+    /* The room for what is left is made first, so that the write is still all or nothing. */
+    wf_buffer *copy = wf_output_of(stream) ? wf_buffer_make(data.size) : NULL;
+    if (!copy) return fail_for_memory(stream);
+
+    wf_bytes rest = send_at_once(stream, data);
+    wf_buffer_append(copy, rest.data, rest.size);
+    push_unless_empty(stream->output, copy);
+    return wf_output_check(stream);
+}
+
+void wf_output_hand_over(wf_stream_state *stream, wf_buffer *buffer) {
+    if (may_go_at_once(stream, buffer->size)) {
+        wf_bytes rest = send_at_once(stream, (wf_bytes){buffer->data, buffer->size});
+        buffer->data = (char *)rest.data;
+        buffer->size = rest.size;
+    }
+    push_unless_empty(stream->output, buffer);
 }
 
 static wf_status borrow(wf_stream_state *stream, wf_bytes data, void (*release)(void *),

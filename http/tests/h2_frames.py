@@ -148,12 +148,6 @@ class Endpoint:
         self.until(lambda: message.ended or message.error is not None)
         return message
 
-    def error_on(self, stream):
-        """Versions of nghttp2 differ in whether some faults end the stream or the connection."""
-        message = self.streams[stream]
-        self.until(lambda: self.goaways or message.error is not None)
-        return Error(self.goaways[-1][1]) if self.goaways else message.error
-
     def round_trip(self):
         """Returns once the peer has taken in all that was sent."""
         expected = self.pongs + 1
@@ -191,3 +185,16 @@ class Client(Endpoint):
 
     def ask(self, *arguments):
         return self.read(self.start(*arguments))
+
+    def error_on(self, stream):
+        """Versions of nghttp2 differ in whether some faults end the stream or the connection.
+
+        Either must be complete: the connection closes, or else it goes on serving.
+        """
+        message = self.streams[stream]
+        self.until(lambda: self.goaways or message.error is not None)
+        if self.goaways:
+            return self.last_words()
+
+        assert (self.ask("GET /").body, self.goaways) == (b"home", [])
+        return message.error

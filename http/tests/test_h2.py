@@ -26,6 +26,7 @@ from testing.server import PATIENCE_SECONDS
 
 once = pytest.mark.one_configuration
 OBSERVED = ("x-observe", "1")
+RESET_BURST = 1000
 
 
 @pytest.fixture
@@ -294,18 +295,38 @@ def test_cancelled_downloads_do_not_count_against_a_client(start_server, dial):
     assert (client.read(long).body, client.goaways, server.log) == (b"passed", [], "")
 
 
+def rapid_resets(client, count):
+    return b"".join(client.request("GET /") + reset(client.last_stream) for _ in range(count))
+
+
 @once
 def test_rapid_resets_are_logged_and_end_the_connection_after_its_streams(start_server, dial):
     server = start_server("specimen")
     client = dial(server)
     long = client.start("GET /gate")
-    client.send(b"".join(client.request("GET /") + reset(client.last_stream) for _ in range(1300)))
-    client.until(lambda: client.goaways)
+    client.send(rapid_resets(client, RESET_BURST))
+    client.round_trip()
+    assert not client.goaways
+
+    while not client.goaways:
+        client.send(rapid_resets(client, 50))
+        client.round_trip()
 
     dial(server).ask("POST /gate")
     assert client.read(long).body == b"passed"
     assert client.last_words() == Error.ENHANCE_YOUR_CALM
     assert "too many requests were reset" in server.log
+
+
+@once
+def test_a_flood_of_resets_that_ignores_the_goaway_is_not_served(start_server, dial):
+    client = dial(start_server("specimen"))
+    client.send(rapid_resets(client, 3 * RESET_BURST) + client.request("GET /"))
+
+    assert client.last_words() == Error.ENHANCE_YOUR_CALM
+    last_stream_served, _ = client.goaways[0]
+    assert RESET_BURST < (last_stream_served + 1) // 2 < 2 * RESET_BURST
+    assert not client.streams[client.last_stream].sections
 
 
 # ---- Floods ----

@@ -147,20 +147,8 @@ static void half_close(void *state) {
     wf_half_close(connection->lower);
 }
 
-WF_TASK(discard_input, {
-    wf_stream stream;
-    wf_bytes data;
-    size_t total;
-}) {
-    do {
-        WF_TRY(wf_read(self->stream, &self->data));
-        self->total += self->data.size;
-    } while (self->data.size > 0 && self->total < MOST_LINGER_BYTES);
-}
-WF_END;
-
 wf_op wf_tls_linger(wf_stream stream, wf_duration limit) {
-    return wf_within(limit > 0 ? limit : 0, wf_call(discard_input, .stream = stream));
+    return wf_within(limit > 0 ? limit : 0, wf_drop_input(stream, MOST_LINGER_BYTES));
 }
 
 /* All data has gone already, so a peer that leaves first is no failure. But a client reads on: a

@@ -47,6 +47,24 @@ void wf_input_discard(wf_stream_state *stream) {
     wf_input_take(stream, stream->input_size, NULL);
 }
 
+static void discard_if_full(wf_stream_state *lowest) {
+    if (lowest->input_size < HIGH_WATER_BYTES) return;
+
+    wf_input_discard(lowest);
+    for (wf_stream_state *layer = wf_stream_above(lowest); layer; layer = wf_stream_above(layer))
+        layer->input_ended = !layer->input_failed;
+}
+
+void wf_input_shed(wf_stream_state *layer) {
+    wf_stream_state *lowest = layer;
+    while (wf_stream_below(lowest))
+        lowest = wf_stream_below(lowest);
+
+    lowest->sheds_input = true;
+    discard_if_full(lowest);
+    wf_input_fill(lowest);
+}
+
 /* ---- The transport's side ---- */
 
 /* Such an arrival joins the buffer before it, so that a trickle cannot pin a buffer per byte. */
@@ -59,7 +77,10 @@ static void announce(wf_stream_state *stream) {
     if (stream->reader) wf_op_wake(stream->reader);
 
     wf_stream_state *upper = wf_stream_above(stream);
-    if (upper) wf_transport_wake(wf_stream_transport_state(upper));
+    if (!upper) return;
+
+    if (WF_UNLIKELY(stream->sheds_input)) discard_if_full(stream);
+    wf_transport_wake(wf_stream_transport_state(upper));
 }
 
 void wf_transport_deliver(void *state, wf_buffer *buffer) {

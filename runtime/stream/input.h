@@ -60,4 +60,8 @@ static inline void wf_input_take(wf_stream_state *stream, size_t size, wf_buffer
 /* Drops what is queued, and whatever comes later. */
 void wf_input_discard(wf_stream_state *stream);
 
+/* The same under a layer that is closing, but only once the lowest stream has no room for more.
+ * Until then the layer's goodbye can still read; from then on its input has ended. */
+void wf_input_shed(wf_stream_state *layer);
+
 #endif

@@ -47,6 +47,7 @@ struct wf_stream_state {
     bool input_failed : 1; /* reads report `error` too */
     bool discarding : 1;   /* it is closing, and nothing will read it */
     bool discarded : 1;    /* some input was never read */
+    bool sheds_input : 1;  /* a layer above is closing: see wf_input_shed() */
     bool half_closed : 1;
     bool half_close_due : 1;  /* the transport has yet to hear of it */
     bool loss_unreported : 1; /* the failure cost output, and no operation has said so */

@@ -133,9 +133,11 @@ WF_TASK(finish_stream, {
 }
 WF_END;
 
+/* A peer that finishes writing before it reads must not be kept waiting by a full queue. */
 static wf_op finish(void *state, wf_handle handle) {
     wf_stream_state *stream = state;
 
+    if (wf_stream_below(stream)) wf_input_shed(stream);
     if (stream->transport->finish || wf_stream_below(stream)) {
         return wf_call(finish_stream, .handle = {handle}, .stream = stream,
                        .state = wf_stream_transport_state(stream));
@@ -143,7 +145,6 @@ static wf_op finish(void *state, wf_handle handle) {
 
     if (!stream->output && !stream->error) return wf_always(WF_OK);
 
-    /* A peer that finishes writing before it reads must not be kept waiting by a full queue. */
     bool was_full = !wf_transport_wants_input(wf_stream_transport_state(stream));
     wf_input_discard(stream);
     if (was_full || !wf_output_has_room(stream)) wf_input_fill(stream);

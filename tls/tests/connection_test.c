@@ -207,6 +207,45 @@ WF_TASK(a_close_waits_only_briefly_for_a_silent_server, {
 WF_END;
 SIMULATED_TEST(a_close_waits_only_briefly_for_a_silent_server)
 
+WF_TASK(leave, { wf_stream stream; }) {
+    WF_TRY(wf_give(wf_self(), self->stream));
+}
+WF_END;
+
+WF_TASK(write_all_and_then_read, {
+    wf_stream stream;
+    uint64_t size;
+}) {
+    WF_TRY(wf_call(send_all, .stream = self->stream, .size = LARGE));
+    WF_TRY(read_numbered(self->stream, self->size));
+}
+WF_END;
+
+WF_TASK(close_against_a_writer, {
+    wf_stream closer, writer;
+    uint64_t written;
+    wf_time start;
+}) {
+    WF_TRY(write_until_full(self->closer, &self->written));
+    self->start = wf_now();
+    WF_TRY(wf_all(wf_call(leave, .stream = self->closer),
+                  wf_call(write_all_and_then_read, .stream = self->writer, .size = self->written)));
+    EXPECT(wf_now() - self->start < WF_SECONDS(20));
+}
+WF_END;
+
+WF_TASK(a_peer_that_writes_before_it_reads_cannot_hold_up_a_close, { tls_ends ends; }) {
+    ESTABLISH(&self->ends);
+    WF_TRY(wf_call(close_against_a_writer, .closer = self->ends.at_server,
+                   .writer = self->ends.at_client));
+
+    WF_TRY(wf_call(establish, .ends = &self->ends));
+    WF_TRY(wf_call(close_against_a_writer, .closer = self->ends.at_client,
+                   .writer = self->ends.at_server));
+}
+WF_END;
+SIMULATED_TEST(a_peer_that_writes_before_it_reads_cannot_hold_up_a_close)
+
 WF_TASK(records_survive_being_cut_anywhere, {}) {
     WF_TRY(wf_call(both_directions_flow_at_once));
 }
@@ -293,6 +332,7 @@ int main(void) {
         cmocka_unit_test(test_a_forged_record_fails_only_its_own_connection),
         cmocka_unit_test(test_a_client_that_only_writes_loses_nothing),
         cmocka_unit_test(test_a_close_waits_only_briefly_for_a_silent_server),
+        cmocka_unit_test(test_a_peer_that_writes_before_it_reads_cannot_hold_up_a_close),
         cmocka_unit_test(test_records_survive_being_cut_anywhere),
         cmocka_unit_test(test_keys_can_be_updated_in_mid_stream),
         cmocka_unit_test(test_connections_outlive_their_server_and_client),

@@ -63,6 +63,9 @@ WF_MUST_USE wf_op wf_copy(wf_stream from, wf_stream to, uint64_t limit, uint64_t
 /* For a copy that goes on to the end. */
 #define WF_NO_LIMIT UINT64_MAX
 
+/* Reads and drops what arrives, until the stream ends or at least `limit` bytes have gone. */
+WF_MUST_USE wf_op wf_drop_input(wf_stream stream, uint64_t limit);
+
 /* Tells the peer, after what is queued, that nothing more will be written. Reading goes on. */
 wf_status wf_half_close(wf_stream stream);
 

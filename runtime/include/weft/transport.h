@@ -37,7 +37,8 @@ typedef struct wf_transport {
     void (*half_close)(void *state);
 
     /* Makes the operation that says goodbye, when a stream that has not failed is closed
-     * gracefully. It runs after a flush, for at most the stall timeout, and may use `stream`. */
+     * gracefully. It runs after a flush, for at most the stall timeout, and may use `stream`.
+     * A layer's input ends early if so much goes unread that the peer would have to wait. */
     wf_op (*finish)(void *state, wf_stream stream);
 
     /* Frees what the state holds. `clean` is false if the stream failed or was aborted. */

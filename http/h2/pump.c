@@ -69,7 +69,7 @@ void wf_h2_pump_out(wf_h2_pump *pump) {
 /* ---- Waits ---- */
 
 static wf_status is_stirred(const void *session) {
-    return ((const wf_h2_session *)session)->stirred ? WF_OK : WF_PENDING;
+    return wf_pending_unless(((const wf_h2_session *)session)->stirred);
 }
 
 wf_op wf_h2_await_work(wf_h2_pump *pump) {
@@ -93,20 +93,23 @@ static wf_status has_failed(const void *place) {
 
 static wf_status has_head(const void *place) {
     const wf_h2_stream *stream = stream_in(place);
-    return !stream || stream->has_head || stream->failure != WF_OK ? WF_OK : WF_PENDING;
+    return wf_pending_unless(!stream || stream->has_head || stream->failure != WF_OK);
 }
 
 static wf_status has_input(const void *place) {
     const wf_h2_stream *stream = stream_in(place);
-    bool has_news =
-        !stream || stream->input.size > 0 || stream->input_ended || stream->failure != WF_OK;
-    return has_news ? WF_OK : WF_PENDING;
+    return wf_pending_unless(!stream || stream->input.size > 0 || stream->input_ended ||
+                             stream->failure != WF_OK);
 }
 
 static wf_status has_room(const void *place) {
     wf_status status = has_failed(place);
     if (status != WF_PENDING) return status;
-    return stream_in(place)->output.size < STREAM_HIGH_WATER_BYTES ? WF_OK : WF_PENDING;
+    return wf_pending_unless(stream_in(place)->output.size < STREAM_HIGH_WATER_BYTES);
+}
+
+bool wf_h2_has_room(wf_h2_stream *const *place) {
+    return has_room(place) != WF_PENDING;
 }
 
 static wf_op await_stream(wf_h2_stream *const *place, wf_condition *check) {

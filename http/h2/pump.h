@@ -43,4 +43,7 @@ WF_MUST_USE wf_op wf_h2_await_input(wf_h2_stream *const *place);
 WF_MUST_USE wf_op wf_h2_await_room(wf_h2_stream *const *place);
 WF_MUST_USE wf_op wf_h2_await_failure(wf_h2_stream *const *place);
 
+/* Whether wf_h2_await_room() would not wait. */
+bool wf_h2_has_room(wf_h2_stream *const *place);
+
 #endif

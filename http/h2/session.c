@@ -234,6 +234,7 @@ static void set_callbacks(nghttp2_session_callbacks *callbacks) {
     nghttp2_session_callbacks_set_on_frame_send_callback(callbacks, on_frame_sent);
     wf_h2_set_section_callbacks(callbacks);
     wf_h2_set_stream_callbacks(callbacks);
+    wf_h2_set_body_callbacks(callbacks);
 }
 
 static void set_options(nghttp2_option *options, const wf_h2_limits *limits) {

@@ -1,6 +1,6 @@
 /* Heads and trailers to send, as lists for nghttp2 to compress. */
 #include "h2/callbacks.h"
-#include "message/syntax.h"
+#include "message/text.h"
 
 enum {
     /* The pseudo-fields of a request, and Content-Length. */
@@ -33,13 +33,10 @@ static inline void add(field_block *block, wf_bytes name, wf_bytes value, uint8_
         (nghttp2_nv){(uint8_t *)name.data, (uint8_t *)value.data, name.size, value.size, flags};
 }
 
-/* Writes backwards from `end`. */
-static inline wf_bytes write_decimal(char *end, uint64_t number) {
-    char *start = end;
-    do {
-        *--start = (char)('0' + number % 10);
-    } while (number /= 10);
-    return (wf_bytes){start, (size_t)(end - start)};
+static inline wf_bytes write_decimal(char *storage, uint64_t number) {
+    wf_composer text = {.data = storage};
+    wf_compose_number(&text, number, 1);
+    return (wf_bytes){storage, text.size};
 }
 
 /* The peer must reject a message that has one of these (RFC 9113 section 8.2.2). */
@@ -69,7 +66,7 @@ static void add_message(field_block *block, const wf_h2_message *message) {
     if (message->length == WF_UNKNOWN_LENGTH) return;
 
     add(block, WF_LITERAL("content-length"),
-        write_decimal(block->length + MAX_DIGITS, (uint64_t)message->length), LASTING);
+        write_decimal(block->length, (uint64_t)message->length), LASTING);
 }
 
 static wf_status fail_to_send(int result) {
@@ -107,8 +104,7 @@ wf_status wf_h2_respond(wf_h2_stream *stream, int status, const wf_h2_message *m
     field_block *block = make_head(stream, message);
     if (!block) return fail_to_send(NGHTTP2_ERR_NOMEM);
 
-    add(block, WF_LITERAL(":status"),
-        write_decimal(block->status + sizeof block->status, (uint64_t)status), LASTING);
+    add(block, WF_LITERAL(":status"), write_decimal(block->status, (uint64_t)status), LASTING);
     add_message(block, message);
 
     nghttp2_data_provider body = wf_h2_body_provider(stream);

@@ -31,3 +31,10 @@ wf_op wf_await_condition(wf_link *waiters, wf_condition *check, const void *subj
     if (wait) *wait = (condition_wait){.waiters = waiters, .check = check, .subject = subject};
     return op;
 }
+
+void wf_conditions_notify(wf_link *waiters) {
+    WF_LIST_EACH (link, waiters) {
+        condition_wait *wait = WF_CONTAINER_OF(link, condition_wait, waiter.link);
+        if (commit_condition(wait) != WF_PENDING) wf_op_wake(wait);
+    }
+}

@@ -97,6 +97,10 @@ static wf_op sendable(wf_request *request) {
     return wf_h2_await_room(&exchange_of(request)->stream);
 }
 
+static bool has_room(wf_request *request) {
+    return wf_h2_has_room(&exchange_of(request)->stream);
+}
+
 static const wf_exchange_kind h2_exchange_kind = {
     .receive = receive,
     .receivable = receivable,
@@ -105,6 +109,7 @@ static const wf_exchange_kind h2_exchange_kind = {
     .send_body = send_body,
     .send_borrowed = send_borrowed,
     .sendable = sendable,
+    .has_room = has_room,
 };
 
 /* ---- From the head to the end ---- */

@@ -8,33 +8,28 @@
  * is answered, and for a server to hang up first. */
 #define COURTESY WF_SECONDS(1)
 
-static bool input_is_over(const wf_session *session) {
-    return session->input_is_over;
+static wf_status input_is_over(const void *subject) {
+    const wf_session *session = subject;
+    return wf_pending_unless(session->input_is_over);
 }
 
-static bool owner_has_caught_up(const wf_session *session) {
-    return session->parting_code != 0 || (!session->inbox.payload && !session->lent);
+static wf_status owner_has_caught_up(const void *subject) {
+    const wf_session *session = subject;
+    return wf_pending_unless(session->parting_code != 0 ||
+                             (!session->inbox.payload && !session->lent));
 }
 
-static bool is_closing(const wf_session *session) {
-    return session->has_sent_close || session->parting_code != 0;
+static wf_status is_closing(const void *subject) {
+    const wf_session *session = subject;
+    return wf_pending_unless(session->has_sent_close || session->parting_code != 0);
 }
 
-static bool backlog_is_empty(const wf_session *session) {
-    return !session->backlog;
+static wf_status backlog_is_empty(const void *subject) {
+    const wf_session *session = subject;
+    return wf_pending_unless(!session->backlog);
 }
 
 /* ---- The conversation ---- */
-
-WF_TASK(discard_input, {
-    wf_stream stream;
-    wf_bytes data;
-}) {
-    do {
-        WF_TRY(wf_read(self->stream, &self->data));
-    } while (self->data.size > 0);
-}
-WF_END;
 
 static wf_status answer_end_of_input(wf_session *session) {
     const wf_decoded *close = &session->peer_close;
@@ -65,10 +60,10 @@ WF_TASK(converse, {
     if (self->session->failure != WF_OK) {
         /* The peer may be sending still. A reset would destroy the frame that tells it why. */
         WF_TRY(wf_half_close(self->session->stream));
-        WF_TRY(wf_call(discard_input, .stream = self->session->stream));
+        WF_TRY(wf_drop_input(self->session->stream, WF_NO_LIMIT));
     } else if (self->session->is_client) {
         WF_AWAIT(self->ignored,
-                 wf_within(COURTESY, wf_call(discard_input, .stream = self->session->stream)));
+                 wf_within(COURTESY, wf_drop_input(self->session->stream, WF_NO_LIMIT)));
     } else {
         WF_TRY(wf_half_close(self->session->stream));
     }

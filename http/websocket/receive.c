@@ -24,12 +24,13 @@ static void take_decoded(wf_session *session, wf_decoded decoded) {
     }
 }
 
-static bool can_decode(const wf_session *session) {
-    return !session->inbox.payload || session->parting_code != 0;
+static wf_status can_decode(const void *subject) {
+    const wf_session *session = subject;
+    return wf_pending_unless(!session->inbox.payload || session->parting_code != 0);
 }
 
 static void decode_input(wf_session *session) {
-    while (can_decode(session) && !session->input_is_over) {
+    while (can_decode(session) == WF_OK && !session->input_is_over) {
         wf_bytes input;
         wf_status status = wf_stream_peek(session->stream, &input);
         if (status == WF_WOULD_BLOCK) return;
@@ -58,7 +59,7 @@ WF_TASK(read_frames, { wf_session *session; }) {
     while (!self->session->input_is_over) {
         WF_TRY(wf_readable(self->session->stream));
 
-        if (!can_decode(self->session)) {
+        if (can_decode(self->session) != WF_OK) {
             self->session->is_held_up = true;
             WF_TRY(wf_session_until(self->session, can_decode));
             self->session->is_held_up = false;

@@ -18,8 +18,10 @@ typedef struct sending {
 
 /* ---- The line ---- */
 
-static bool has_work(const wf_session *session) {
-    return session->backlog || session->owed_pong || !wf_list_is_empty(&session->senders);
+static wf_status has_work(const void *subject) {
+    const wf_session *session = subject;
+    return wf_pending_unless(session->backlog || session->owed_pong ||
+                             !wf_list_is_empty(&session->senders));
 }
 
 /* A claimed sender is sure of its turn, so a busy one cannot starve those behind it. */
@@ -79,7 +81,7 @@ static wf_status commit_send(void *state) {
     if (!session || session->has_sent_close || session->has_ended)
         return refuse_after_close(session);
 
-    bool must_wait = has_work(session) || !wf_stream_has_room(session->stream);
+    bool must_wait = has_work(session) == WF_OK || !wf_stream_has_room(session->stream);
     if (must_wait && !wf_op_was_claimed(send)) return WF_PENDING;
 
     wf_status status = send->opcode ? wf_session_put_message(session, send->opcode, send->data)

@@ -12,42 +12,6 @@
 #define DEFAULT_PONG_TIMEOUT WF_SECONDS(30)
 #define DEFAULT_CLOSE_TIMEOUT WF_SECONDS(5)
 
-/* ---- Conditions ---- */
-
-typedef struct condition {
-    wf_waiter waiter;
-    wf_session *session;
-    wf_session_condition *holds;
-} condition;
-
-static wf_status commit_condition(void *state) {
-    const condition *wait = state;
-    return wait->holds(wait->session) ? WF_OK : WF_PENDING;
-}
-
-static void arm_condition(void *state) {
-    condition *wait = state;
-    wf_list_append(&wait->session->conditions, &wait->waiter.link);
-}
-
-wf_op wf_session_until(wf_session *session, wf_session_condition *holds) {
-    static const wf_op_kind kind = {.name = "WebSocket state",
-                                    .commit = commit_condition,
-                                    .arm = arm_condition,
-                                    .withdraw = wf_waiter_withdraw};
-    wf_op op;
-    condition *wait = wf_op_make(&kind, sizeof *wait, &op);
-    if (wait) *wait = (condition){.session = session, .holds = holds};
-    return op;
-}
-
-void wf_session_notify(wf_session *session) {
-    WF_LIST_EACH (link, &session->conditions) {
-        condition *wait = WF_CONTAINER_OF(link, condition, waiter.link);
-        if (wait->holds(session)) wf_op_wake(wait);
-    }
-}
-
 /* ---- Failure ---- */
 
 void wf_session_fail(wf_session *session, wf_status status, const char *cause) {
@@ -99,8 +63,9 @@ static void end(void *pointer) {
     let_go(session);
 }
 
-static bool has_ended(const wf_session *session) {
-    return session->has_ended;
+static wf_status has_ended(const void *subject) {
+    const wf_session *session = subject;
+    return wf_pending_unless(session->has_ended);
 }
 
 /* The attendant sends the close, so that a failing owner's message is not overwritten. */

@@ -12,6 +12,7 @@
 #include <weft/primitive.h>
 #include <weft/websocket.h>
 
+#include "message/condition.h"
 #include "websocket/decoder.h"
 
 /* What a handshake has settled. */
@@ -63,6 +64,16 @@ typedef struct wf_session {
     char protocol[];
 } wf_session;
 
+/* Waits for a condition whose subject is the session. Whoever changes what a condition reads calls
+ * wf_session_notify(). */
+WF_MUST_USE static inline wf_op wf_session_until(wf_session *session, wf_condition *check) {
+    return wf_await_condition(&session->conditions, check, session);
+}
+
+static inline void wf_session_notify(wf_session *session) {
+    wf_conditions_notify(&session->conditions);
+}
+
 /* ---- session.c ---- */
 
 /* WF_INVALID, with a message, if a duration is negative. */
@@ -74,11 +85,6 @@ wf_status wf_session_open(const wf_session_terms *terms, const wf_websocket_opti
 
 /* NULL once the socket is closed. */
 wf_session *wf_session_of(wf_websocket socket);
-
-/* Ready when `holds` does. Whoever changes what a condition reads calls wf_session_notify(). */
-typedef bool wf_session_condition(const wf_session *session);
-WF_MUST_USE wf_op wf_session_until(wf_session *session, wf_session_condition *holds);
-void wf_session_notify(wf_session *session);
 
 /* Ends the input with a failure, unless it is over already. `cause` is copied. */
 void wf_session_fail(wf_session *session, wf_status status, const char *cause);

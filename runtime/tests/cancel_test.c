@@ -157,6 +157,27 @@ WF_TASK(work_spawned_into_a_scope_belongs_to_that_scope, { wf_task scope; }) {
 WF_END;
 TASK_TEST(work_spawned_into_a_scope_belongs_to_that_scope, 1)
 
+WF_TASK(a_stale_handle_does_not_reach_the_operation_that_has_its_node, {
+    wf_channel channel;
+    wf_op earlier, later;
+    long item;
+}) {
+    WF_TRY(wf_channel_open(&(wf_channel_options){.item_size = sizeof(long), .capacity = 1},
+                           &self->channel));
+    self->earlier = wf_channel_send(self->channel, &(long){7});
+    WF_TRY(self->earlier);
+    EXPECT_EQUAL(wf_op_state_of(self->earlier), WF_OP_TAKEN);
+    EXPECT_EQUAL(wf_statistics().live.operations, 0);
+
+    self->later = wf_channel_receive(self->channel, &self->item);
+    EXPECT(self->later.handle.node == self->earlier.handle.node);
+    wf_cancel(self->earlier);
+    WF_TRY(self->later);
+    EXPECT_EQUAL(self->item, 7);
+}
+WF_END;
+TASK_TEST(a_stale_handle_does_not_reach_the_operation_that_has_its_node, 1)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_cancellation_is_sticky_and_seen_at_the_next_unshielded_wait),
@@ -168,6 +189,7 @@ int main(void) {
         cmocka_unit_test(test_the_least_path_decides_a_scopes_error),
         cmocka_unit_test(test_a_cancelled_child_is_no_failure_of_its_scope),
         cmocka_unit_test(test_work_spawned_into_a_scope_belongs_to_that_scope),
+        cmocka_unit_test(test_a_stale_handle_does_not_reach_the_operation_that_has_its_node),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -116,7 +116,8 @@ WF_END;
 /* ---- The client ---- */
 
 static errand errand_of(deployment *world, errand_kind kind, size_t size) {
-    return (errand){kind, world->client, world->plan.is_secure, world->plan.prefers_http2, size};
+    return (errand){kind, world->client, world->plan.is_secure, world->plan.prefers_http2,
+                    size, "front:8000"};
 }
 
 /* One errand's deadline is no excuse for another, though they may share a connection. */

@@ -17,7 +17,9 @@ typedef enum errand_kind {
     ERRAND_ABANDON,  /* the client leaves within the body */
     ERRAND_IGNORED,  /* the handler answers without reading the body */
     ERRAND_CHAT,     /* over a WebSocket */
-    ERRAND_KINDS
+    ERRAND_KINDS,
+
+    ERRAND_FILE = ERRAND_KINDS /* from /file/SIZE, which only a server with files has */
 } errand_kind;
 
 typedef struct scenario_plan {
@@ -58,6 +60,7 @@ typedef struct errand {
     wf_client client;
     bool is_secure, prefers_http2;
     size_t size;
+    const char *authority; /* the server's name and port */
 } errand;
 
 /* Fails with WF_FAILED if what it gets is wrong, and with WF_REFUSED for a 5xx. */

@@ -23,10 +23,10 @@ WF_TASK(ask, {
     const char *path;
     wf_client_request request;
     wf_response **response;
-    char url[64];
+    char url[128];
 }) {
-    snprintf(self->url, sizeof self->url, "%s://front:8000%s",
-             self->job->is_secure ? "https" : "http", self->path);
+    snprintf(self->url, sizeof self->url, "%s://%s%s", self->job->is_secure ? "https" : "http",
+             self->job->authority, self->path);
     self->request.url = self->url;
     WF_TRY(wf_http_send(self->job->client, &self->request, self->response));
 
@@ -125,10 +125,13 @@ WF_TASK(chat, {
     wf_websocket socket;
     wf_websocket_message message;
     size_t size;
+    char url[128];
 }) {
-    WF_TRY(wf_websocket_connect(
-        self->job.client, self->job.is_secure ? "wss://front:8000/chat" : "ws://front:8000/chat",
-        &(wf_websocket_options){.compression = self->job.size % 2}, &self->socket));
+    snprintf(self->url, sizeof self->url, "%s://%s/chat", self->job.is_secure ? "wss" : "ws",
+             self->job.authority);
+    WF_TRY(wf_websocket_connect(self->job.client, self->url,
+                                &(wf_websocket_options){.compression = self->job.size % 2},
+                                &self->socket));
 
     for (self->size = self->job.size; self->size > 0; self->size /= 64) {
         WF_TRY(wf_websocket_send(self->socket, WF_WEBSOCKET_TEXT, scenario_text(self->size)));
@@ -154,6 +157,8 @@ wf_op errand_run(errand job) {
         return wf_call(abandon, .job = job);
     case ERRAND_IGNORED:
         return wf_call(exchange, .job = job, .format = "/text/%zu", .sends = true);
+    case ERRAND_FILE:
+        return wf_call(exchange, .job = job, .format = "/file/%zu");
     default:
         return wf_call(chat, .job = job);
     }

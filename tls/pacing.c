@@ -1,8 +1,9 @@
 /* The queue of handshake steps on one worker.
  *
  * Once the steps have used their allowance they rest for one whole round of the worker's loop, in
- * which all else is read, served and sent. The next allowance is as long as that round took, so on
- * a busy worker each side gets half the time, and on an idle one handshakes get nearly all. */
+ * which all else is read, served and sent. Whatever time others take while steps wait is added to
+ * the allowance, so on a busy worker each side gets half the time, and on an idle one handshakes
+ * get nearly all. */
 #include "pacing.h"
 
 #include <weft/primitive.h>
@@ -11,12 +12,11 @@
 #include "cause.h"
 
 #define LEAST_ALLOWANCE WF_MICROS(200)
-#define MOST_ALLOWANCE WF_MILLIS(5)
 
 typedef struct step_pacer {
     wf_link queue;
     wf_duration allowance; /* what is left of it */
-    wf_time rest_began;
+    wf_time waiting_since; /* the end of the last step, or when the queue began to form */
     wf_timer rest;
     wf_chore resume;
 } step_pacer;
@@ -38,10 +38,7 @@ static void call_next(step_pacer *pacer) {
 /* A chore, so that the next step begins only after the round's output has gone. */
 static void resume(wf_chore *chore) {
     step_pacer *self = WF_CONTAINER_OF(chore, step_pacer, resume);
-    wf_duration round = wf_now() - self->rest_began;
-
-    self->allowance = round < LEAST_ALLOWANCE ? LEAST_ALLOWANCE : round;
-    if (self->allowance > MOST_ALLOWANCE) self->allowance = MOST_ALLOWANCE;
+    self->allowance = LEAST_ALLOWANCE;
     call_next(self);
 }
 
@@ -49,12 +46,25 @@ static void end_rest(wf_timer *timer) {
     wf_chore_request(&WF_CONTAINER_OF(timer, step_pacer, rest)->resume);
 }
 
+/* A step that is woken joins the back of the run queue. If each woke only the next, there would be
+ * one for every pass through that queue, however long it is. So it wakes as many as may fit. */
+static void earn(step_pacer *pacer, wf_duration waited) {
+    if (waited <= LEAST_ALLOWANCE) return;
+    pacer->allowance = waited + (pacer->allowance < waited ? pacer->allowance : waited);
+
+    wf_link *link = pacer->queue.next->next;
+    for (wf_duration left = pacer->allowance; left > 0 && link != &pacer->queue;
+         left -= LEAST_ALLOWANCE, link = link->next) {
+        wf_op_wake(WF_CONTAINER_OF(link, paced_step, link));
+    }
+}
+
 static void spend(step_pacer *pacer, wf_time began, wf_time ended) {
+    pacer->waiting_since = ended;
     pacer->allowance -= ended - began;
     if (pacer->allowance > 0) return;
 
     /* A timer of no length fires after the batch that follows this one. */
-    pacer->rest_began = ended;
     wf_timer_start(&pacer->rest, 0);
 }
 
@@ -74,6 +84,7 @@ static void destroy_pacer(void *value) {
 
 static void join_queue(void *state) {
     paced_step *step = state;
+    if (wf_list_is_empty(&step->pacer->queue)) step->pacer->waiting_since = wf_now();
     wf_list_append(&step->pacer->queue, &step->link);
 }
 
@@ -82,6 +93,8 @@ static wf_status commit_step(void *state) {
     if (step->pacer->allowance <= 0 || step->pacer->queue.next != &step->link) return WF_PENDING;
 
     wf_time began = wf_now();
+    earn(step->pacer, began - step->pacer->waiting_since);
+
     wf_status status = step->run(step->context);
     spend(step->pacer, began, wf_now());
     return status;
@@ -89,8 +102,14 @@ static wf_status commit_step(void *state) {
 
 static void leave_queue(void *state) {
     paced_step *step = state;
+    step_pacer *pacer = step->pacer;
     wf_list_remove(&step->link);
-    call_next(step->pacer);
+
+    /* Nothing is saved up for a later flood. */
+    if (wf_list_is_empty(&pacer->queue) && pacer->allowance > LEAST_ALLOWANCE) {
+        pacer->allowance = LEAST_ALLOWANCE;
+    }
+    call_next(pacer);
 }
 
 wf_op wf_tls_paced(wf_status (*run)(void *context), void *context) {

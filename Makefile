@@ -15,6 +15,7 @@
 #   make test-client-peers          the HTTP client against nginx and Node
 #   make check-bsd                  builds for macOS and compiles for FreeBSD, with zig
 #   make fleet                      restarts three instances behind HAProxy, under load
+#   make soak SECONDS=600           mixed and hostile traffic against five servers at once
 #   make test-promtool              Prometheus's check of the metrics
 #   make test-nghttp2               HTTP/2 with the newest nghttp2; it needs micromamba
 #   make fuzz SECONDS=60            runs each libFuzzer target for that long
@@ -57,7 +58,7 @@ include examples/tests/browser/rules.mk
 include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
 include http/tests/client_peers/rules.mk
 include .ci/windows/rules.mk .ci/bsd/rules.mk
-include loadtests/tests/fleet/rules.mk
+include loadtests/tests/fleet/rules.mk loadtests/soak/rules.mk
 
 .PHONY: all run run-tls clean
 all: libraries programs

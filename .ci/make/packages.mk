@@ -15,6 +15,7 @@ needs.test = libcmocka-dev python3-pytest curl openssl wrk procps clang \
 needs.test-slow = python3-pytest curl
 needs.test-postgres = python3-pytest postgresql libpq-dev
 needs.fleet = python3-pytest haproxy prometheus wrk
+needs.soak = python3 python3-hpack curl openssl nghttp2-client slowhttptest
 needs.test-promtool = python3-pytest curl openssl prometheus
 needs.test-node = libcmocka-dev python3-pytest openssl nodejs
 needs.test-browser = python3-pytest openssl python3-selenium chromium chromium-driver

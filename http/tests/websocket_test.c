@@ -2,6 +2,7 @@
  * goes over the wire is tested end to end. */
 #include <weft/http.h>
 
+#include "message/syntax.h"
 #include "streams.h"
 
 #define MIB ((size_t)1024 * 1024)
@@ -320,6 +321,39 @@ WF_TASK(posts_of_any_size_are_forwarded_by_both_sides, {
 WF_END;
 SIMULATED_TEST(posts_of_any_size_are_forwarded_by_both_sides)
 
+/* Each differs from the others in its last byte alone. */
+static wf_bytes nth_post(size_t index) {
+    large[4999] = (char)(index % 20);
+    return (wf_bytes){large, 5000};
+}
+
+WF_TASK(a_compressed_post_is_never_taken_for_another, {
+    pair ends;
+    wf_topic topic;
+    wf_subscription subscription;
+    wf_bytes post;
+    size_t index;
+}) {
+    self->ends.options.compression = true;
+    CONNECT();
+    WF_TRY(wf_topic_open(NULL, &self->topic));
+    WF_TRY(wf_topic_subscribe(self->topic, &self->subscription));
+
+    for (fill_with_noise(5000); self->index < 40; self->index++) {
+        WF_TRY(wf_topic_publish(self->topic, WF_WEBSOCKET_BINARY, nth_post(self->index)));
+        WF_TRY(wf_subscription_receive(self->subscription, &self->post));
+        WF_TRY(wf_websocket_forward(self->ends.client, self->post));
+        WF_TRY(wf_websocket_forward(self->ends.server, self->post));
+
+        WF_TRY(RECEIVE(client));
+        EXPECT(wf_same_bytes(self->ends.message.data, nth_post(self->index)));
+        WF_TRY(RECEIVE(server));
+        EXPECT(wf_same_bytes(self->ends.message.data, nth_post(self->index)));
+    }
+}
+WF_END;
+SIMULATED_TEST(a_compressed_post_is_never_taken_for_another)
+
 /* The server forwards to a client that receives, and the client to a server that does not yet. */
 WF_TASK(a_slow_subscriber_is_dropped_and_holds_up_nobody, {
     pair ends;
@@ -424,6 +458,7 @@ int main(void) {
         cmocka_unit_test(test_an_owners_success_delivers_what_it_sent_and_closes),
         cmocka_unit_test(test_a_close_that_is_not_answered_fails_the_owner),
         cmocka_unit_test(test_posts_of_any_size_are_forwarded_by_both_sides),
+        cmocka_unit_test(test_a_compressed_post_is_never_taken_for_another),
         cmocka_unit_test(test_a_slow_subscriber_is_dropped_and_holds_up_nobody),
         cmocka_unit_test(test_no_failed_allocation_hangs_or_leaks),
     };

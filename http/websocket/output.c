@@ -4,6 +4,7 @@
 #include <weft/worker.h>
 
 #include "message/text.h"
+#include "websocket/deflated_posts.h"
 #include "websocket/session.h"
 
 enum {
@@ -203,12 +204,20 @@ wf_status wf_session_put_message(wf_session *session, int opcode, wf_bytes data)
     return status;
 }
 
+static wf_status put_reframed(wf_session *session, wf_websocket_message message, bool compresses) {
+    int opcode = (int)message.kind;
+    if (!compresses || message.data.size > WF_DEFLATED_POST_MAX_BYTES)
+        return wf_session_put_message(session, opcode, message.data);
+
+    wf_bytes deflated = wf_deflate_post(message.data, session->window_bits);
+    return deflated.size > 0 ? put_in_order(session, WF_FRAME_COMPRESSED | opcode, deflated)
+                             : put_in_order(session, opcode, message.data);
+}
+
 wf_status wf_session_put_post(wf_session *session, wf_bytes post) {
     bool compresses = session->window_bits > 0 && post.size >= WF_DEFLATE_LEAST_BYTES;
-    if (session->is_client || compresses || !goes_straight_to_stream(session, post.size)) {
-        wf_websocket_message message = wf_topic_message(post);
-        return wf_session_put_message(session, (int)message.kind, message.data);
-    }
+    if (session->is_client || compresses || !goes_straight_to_stream(session, post.size))
+        return put_reframed(session, wf_topic_message(post), compresses);
 
     wf_status status;
     if (post.size < SHARED_POST_BYTES) {

@@ -49,7 +49,7 @@ static void destroy(void *pointer) {
     wf_response_leave_transfer(response);
 
     if (response->download.transport) wf_abort(response->download.stream);
-    if (response->download.gathered) wf_buffer_free(response->download.gathered);
+    wf_buffer_free(response->download.gathered);
     wf_client_branch_release(response->branch);
     wf_response_let_go(response);
 }

@@ -150,10 +150,8 @@ static wf_status read_port(wf_bytes text, uint16_t *port) {
 
 static char *write_authority(char *out, wf_bytes authority, wf_url *url, uint16_t usual_port) {
     char *start = out;
-    for (size_t i = 0; i < authority.size; i++) {
-        char character = authority.data[i];
-        *out++ = (char)(character >= 'A' && character <= 'Z' ? character | 0x20 : character);
-    }
+    for (size_t i = 0; i < authority.size; i++)
+        *out++ = wf_lower_case(authority.data[i]);
 
     size_t brackets = *start == '[';
     if (url->port == usual_port) out = start + url->host.size;

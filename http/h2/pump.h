@@ -1,5 +1,4 @@
-/* Joins an HTTP/2 session to its connection, and lets tasks wait for the session and its streams.
- */
+/* Joins an HTTP/2 session to its connection, and lets tasks wait for it and for its streams. */
 #ifndef WF_H2_PUMP_H
 #define WF_H2_PUMP_H
 

@@ -11,8 +11,7 @@ typedef wf_status wf_condition(const void *subject);
  * is touched only while the condition is pending. */
 WF_MUST_USE wf_op wf_await_condition(wf_link *waiters, wf_condition *check, const void *subject);
 
-/* Wakes only the waiters whose conditions are no longer pending. Their checks must do nothing else.
- */
+/* Wakes only the waiters whose conditions have ceased to be pending. No check may act. */
 void wf_conditions_notify(wf_link *waiters);
 
 static inline wf_status wf_pending_unless(bool holds) {

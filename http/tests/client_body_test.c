@@ -132,6 +132,27 @@ WF_TASK(an_upload_that_is_accepted_early_is_still_sent_whole, { stage on; }) {
 WF_END;
 SIMULATED_TEST(an_upload_that_is_accepted_early_is_still_sent_whole)
 
+WF_TASK(the_end_of_an_upload_outlasts_its_response, { stage on; }) {
+    WF_TRY(stage_open(&self->on));
+    memset(large, 'x', 200000);
+    stage_send(&self->on, (wf_client_request){.body = {large, 200000}});
+    STAGE_ACCEPT(&self->on);
+    STAGE_ANSWER(&self->on, OK_REPLY);
+    WF_TRY(self->on.call);
+    wf_response_close(self->on.response);
+
+    /* This would be given the body's memory, if that were free. */
+    memset(large, 'y', 200000);
+    stage_send(&self->on,
+               (wf_client_request){.url = "http://127.0.0.1:1", .body = {large, 200000}});
+    EXPECT_RESULT(WF_REFUSED, self->on.call);
+
+    WF_TRY(wf_read_exactly(self->on.peer, 200000, &self->on.heard));
+    EXPECT(!memchr(self->on.heard.data, 'y', 200000));
+}
+WF_END;
+SIMULATED_TEST(the_end_of_an_upload_outlasts_its_response)
+
 WF_TASK(a_source_that_ends_early_or_fails_cuts_the_request, {
     stage on;
     wf_stream inlet, outlet;
@@ -283,6 +304,7 @@ int main(void) {
         cmocka_unit_test(test_an_upgrade_hands_over_the_connection_with_what_followed_the_head),
         cmocka_unit_test(test_a_refusal_during_an_upload_is_the_response),
         cmocka_unit_test(test_an_upload_that_is_accepted_early_is_still_sent_whole),
+        cmocka_unit_test(test_the_end_of_an_upload_outlasts_its_response),
         cmocka_unit_test(test_a_source_that_ends_early_or_fails_cuts_the_request),
         cmocka_unit_test(test_a_body_over_the_limit_is_refused_unless_it_is_streamed),
         cmocka_unit_test(test_a_call_and_a_connection_have_deadlines_by_default),

@@ -14,7 +14,12 @@ typedef enum fault_kind {
     FAULT_HEAP         /* of the worker that arms it: see wf_fail_allocation() */
 } fault_kind;
 
-void fault_arm(fault_kind kind, size_t nth);
+/* Counts only the calls named `call`, unless that is NULL. Waits come in a different number in each
+ * run, so a count of all system calls would pass some by. */
+void fault_arm(fault_kind kind, const char *call, size_t nth);
+
+/* The names of the system calls that have been made while armed so far; NULL after the last. */
+const char *fault_call_seen(size_t index);
 
 /* The name of the call that was made to fail since fault_arm(), or NULL. */
 const char *fault_struck(void);

@@ -10,13 +10,15 @@
 
 typedef long any_function(long, long, long, long, long, long, long);
 
-/* If `applies` and its turn has come, the call sets errno and gives `failure`. */
-#define FALLIBLE(kind, name, applies, error, failure)                                              \
+/* When its turn has come, a call sets errno and gives `failure`. It is counted under `label`, or if
+ * that is NULL, not at all. */
+#define FALLIBLE(kind, name, label, error, failure)                                                \
     STAND_IN any_function fallible_##name __asm__(#name);                                          \
     long fallible_##name(long first, long second, long third, long fourth, long fifth, long sixth, \
                          long seventh) {                                                           \
         static void *_Atomic found;                                                                \
-        if ((applies) && fault_is_due(kind, #name)) {                                              \
+        const char *counted_as = (label);                                                          \
+        if (counted_as && fault_is_due(kind, counted_as)) {                                        \
             errno = (error);                                                                       \
             return (failure);                                                                      \
         }                                                                                          \
@@ -24,12 +26,18 @@ typedef long any_function(long, long, long, long, long, long, long);
         return original(first, second, third, fourth, fifth, sixth, seventh);                      \
     }
 
-#define ALLOCATOR(name) FALLIBLE(FAULT_MALLOC, name, true, ENOMEM, 0)
-#define SYSTEM_CALL(name, error) FALLIBLE(FAULT_SYSTEM_CALL, name, true, error, -1)
+#define ALLOCATOR(name) FALLIBLE(FAULT_MALLOC, name, #name, ENOMEM, 0)
+#define SYSTEM_CALL(name, error) FALLIBLE(FAULT_SYSTEM_CALL, name, #name, error, -1)
+
+/* Of those that have no function of their own. */
+static const char *name_of(long number) {
+    if (number == SYS_openat2) return "openat2";
+    return number == SYS_epoll_pwait2 ? "epoll_pwait2" : NULL;
+}
 
 ALLOCATOR(malloc)
 ALLOCATOR(calloc)
-FALLIBLE(FAULT_MALLOC, realloc, second != 0, ENOMEM, 0)
+FALLIBLE(FAULT_MALLOC, realloc, second ? "realloc" : NULL, ENOMEM, 0)
 
 SYSTEM_CALL(socket, EMFILE)
 SYSTEM_CALL(accept4, EMFILE)
@@ -58,18 +66,18 @@ SYSTEM_CALL(fstatfs, EIO)
 SYSTEM_CALL(read, EIO)
 SYSTEM_CALL(pread, EIO)
 SYSTEM_CALL(preadv2, EIO)
-FALLIBLE(FAULT_SYSTEM_CALL, fopen, true, EMFILE, 0)
+FALLIBLE(FAULT_SYSTEM_CALL, fopen, "fopen", EMFILE, 0)
 
 SYSTEM_CALL(mmap, ENOMEM)
 SYSTEM_CALL(madvise, ENOMEM)
 SYSTEM_CALL(getentropy, ENOSYS)
-FALLIBLE(FAULT_SYSTEM_CALL, pthread_create, true, EAGAIN, EAGAIN)
+FALLIBLE(FAULT_SYSTEM_CALL, pthread_create, "pthread_create", EAGAIN, EAGAIN)
 
 SYSTEM_CALL(poll, ENOMEM)
 SYSTEM_CALL(epoll_wait, EINTR)
-FALLIBLE(FAULT_SYSTEM_CALL, syscall, first == SYS_epoll_pwait2 || first == SYS_openat2,
-         first == SYS_openat2 ? EMFILE : EINTR, -1)
-FALLIBLE(FAULT_SYSTEM_CALL, epoll_ctl, (int)second != EPOLL_CTL_DEL, ENOMEM, -1)
+FALLIBLE(FAULT_SYSTEM_CALL, syscall, name_of(first), first == SYS_openat2 ? EMFILE : EINTR, -1)
+FALLIBLE(FAULT_SYSTEM_CALL, epoll_ctl, (int)second == EPOLL_CTL_DEL ? NULL : "epoll_ctl", ENOMEM,
+         -1)
 
 /* AddressSanitizer calls this as each thread starts, and cannot bear its failure. */
 STAND_IN int spared_getattr(long thread, void *attributes) __asm__("pthread_getattr_np");

@@ -4,7 +4,8 @@
  * left.
  *
  * Where there are many hundreds of calls it takes a sample, and with THOROUGH=yes every one.
- * FAULT=n tries only the nth, FAULT=m-n a range, and ONLY=PATTERN only the tests that match. */
+ * FAULT=n tries only the nth, FAULT=m-n a range, CALL=NAME only that system call, and ONLY=PATTERN
+ * only the tests that match. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -37,9 +38,10 @@ typedef struct sweep {
     bool is_secure, prefers_http2;
     size_t step; /* from one call that fails to the next, unless it is to be thorough */
 
+    const char *call;
     size_t nth, last, count;
     bool is_over;
-    char struck[1024]; /* the name of each call that has failed, between bars */
+    char struck[1024]; /* the name of each call that has failed, before a comma */
 
     wf_tls_client tls;
     uint16_t port;
@@ -63,8 +65,8 @@ static wf_op run_errand(const sweep *on, wf_client client, errand_kind kind, siz
 
 static void expect_served(const sweep *on, const char *what, wf_status status) {
     char text[2 * WF_MESSAGE_SIZE];
-    snprintf(text, sizeof text, "FAULT=%zu (%s) to spare %s: %s", on->nth,
-             fault_struck() ? fault_struck() : "not yet", what, wf_message(status));
+    snprintf(text, sizeof text, "FAULT=%zu of %s to spare %s: %s", on->nth,
+             fault_struck() ? fault_struck() : "nothing yet", what, wf_message(status));
     expect_true(status == WF_OK, text, __FILE__, __LINE__);
 }
 
@@ -140,7 +142,7 @@ static void note_fault(sweep *on, const char *name) {
     on->count++;
 
     char entry[32];
-    snprintf(entry, sizeof entry, "|%s|", name);
+    snprintf(entry, sizeof entry, " %s,", name);
 
     size_t used = strlen(on->struck);
     if (!strstr(on->struck, entry))
@@ -160,7 +162,7 @@ WF_TASK(try_fault, {
     self->life = wf_call(live, .on = self->on);
     self->closes = wf_call(await_closes, .sockets = self->sockets);
 
-    fault_arm(self->on->kind, self->on->nth);
+    fault_arm(self->on->kind, self->on->call, self->on->nth);
     WF_RESULT(self->status, self->life);
     WF_RESULT(self->status, self->closes);
     fault_disarm();
@@ -253,7 +255,7 @@ static void write_files(void) {
 
 /* A sweep that struck nothing, as after a change in how the calls are made, must not pass. */
 static void assert_thorough(const sweep *on) {
-    static const char *const calls[] = {"socket|", "connect|", "accept", "recv|", "send", "open|"};
+    static const char *const calls[] = {"socket", "connect", "accept", "recv,", "send", "openat"};
 
     assert_true(on->count > 10);
     for (size_t index = 0; on->kind == FAULT_SYSTEM_CALL && index < WF_COUNT_OF(calls); index++) {
@@ -261,28 +263,36 @@ static void assert_thorough(const sweep *on) {
     }
 }
 
+static void sweep_calls(sweep *on, const char *call) {
+    char *range = getenv("FAULT");
+    const char *wanted = getenv("CALL");
+    if (call && wanted && strcmp(call, wanted) != 0) return;
+
+    on->call = call;
+    on->last = range ? strtoul(range, &range, 10) : 0;
+    on->nth = range ? on->last - 1 : 0;
+    if (range && *range == '-') on->last = strtoul(range + 1, NULL, 10);
+    if (range || getenv("THOROUGH")) on->step = 1;
+
+    for (on->is_over = false; !on->is_over;)
+        RUN_TASK(0, deploy, .on = on);
+}
+
 static void run_sweep(void **state) {
     sweep *on = *state;
     enter_scratch();
     write_files();
 
-    /* OpenSSL sets itself up once, and never tries again. */
-    sweep rehearsal = {FAULT_NONE, on->is_secure, on->prefers_http2, .step = 1, .last = 1};
+    /* A life with no fault shows which calls there are. And OpenSSL sets itself up only once. */
+    sweep rehearsal = {FAULT_SYSTEM_CALL, on->is_secure, on->prefers_http2, .step = 1, .call = ""};
     RUN_TASK(0, deploy, .on = &rehearsal);
 
-    char *only = getenv("FAULT");
-    if (only) {
-        on->last = strtoul(only, &only, 10);
-        on->nth = on->last - 1;
-        if (*only == '-') on->last = strtoul(only + 1, NULL, 10);
-    }
-    if (only || getenv("THOROUGH")) on->step = 1;
+    if (on->kind != FAULT_SYSTEM_CALL) sweep_calls(on, NULL);
+    for (size_t index = 0; on->kind == FAULT_SYSTEM_CALL && fault_call_seen(index); index++)
+        sweep_calls(on, fault_call_seen(index));
 
-    while (!on->is_over)
-        RUN_TASK(0, deploy, .on = on);
-
-    print_message("%zu faults, in %s\n", on->count, on->struck);
-    if (!only) assert_thorough(on);
+    print_message("%zu faults, in%s\n", on->count, on->struck);
+    if (!getenv("FAULT") && !getenv("CALL")) assert_thorough(on);
     leave_scratch();
 }
 

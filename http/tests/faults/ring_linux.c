@@ -14,6 +14,8 @@ static _Thread_local struct {
     struct io_uring *queues;
     unsigned submissions_seen, completions_seen;
 
+    uint64_t accepting; /* the user data of the latest accept */
+
     bool is_dooming;
     uint64_t doomed; /* the request's user data */
 } ring;
@@ -44,6 +46,7 @@ static const char *name_of(const struct io_uring_sqe *request) {
 static void count_submissions(const struct io_uring_sq *queue) {
     for (; ring.submissions_seen != queue->sqe_tail; ring.submissions_seen++) {
         struct io_uring_sqe *request = &queue->sqes[ring.submissions_seen & *queue->kring_mask];
+        if (request->opcode == IORING_OP_ACCEPT) ring.accepting = request->user_data;
         if (!name_of(request) || !fault_is_due(FAULT_SYSTEM_CALL, name_of(request))) continue;
 
         doom(request->user_data);
@@ -53,12 +56,14 @@ static void count_submissions(const struct io_uring_sq *queue) {
 
 /* A request that ends by itself before its cancellation keeps its own result. */
 static void count_completion(struct io_uring_cqe *completion) {
+    const char *name = completion->user_data == ring.accepting ? "ring accepted" : "ring completed";
+
     if (!(completion->flags & IORING_CQE_F_MORE)) {
         if (!ring.is_dooming || completion->user_data != ring.doomed) return;
 
         ring.is_dooming = false;
         if (completion->res == 0 || completion->res == -ECANCELED) completion->res = -ENOMEM;
-    } else if (fault_is_due(FAULT_SYSTEM_CALL, "ring completion")) {
+    } else if (fault_is_due(FAULT_SYSTEM_CALL, name)) {
         struct io_uring_sync_cancel_reg cancel = {.addr = completion->user_data,
                                                   .timeout = {-1, -1}};
         doom(completion->user_data);

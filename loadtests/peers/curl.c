@@ -22,6 +22,7 @@ typedef struct caller {
 static CURLM *multi;
 static long version;
 static size_t reply_size;
+static char *upload; /* empty for a GET */
 static char **urls;
 static size_t url_count, next_url;
 
@@ -46,7 +47,7 @@ static void send_next(caller *self) {
     curl_multi_add_handle(multi, self->easy);
 }
 
-static caller *make_caller(const char *roots, const char *upload) {
+static caller *make_caller(const char *roots) {
     caller *self = malloc(sizeof *self + reply_size);
     CURL *easy = curl_easy_init();
     if (!self || !easy) errx(1, "out of memory");
@@ -108,7 +109,7 @@ int main(int argc, char **argv) {
     url_count = (size_t)(argc - FIRST_URL);
 
     size_t upload_size = strtoul(argv[5], NULL, 10);
-    char *upload = calloc(upload_size + 1, 1);
+    upload = calloc(upload_size + 1, 1);
     multi = curl_multi_init();
     if (!upload || !multi) errx(1, "out of memory");
     memset(upload, 'x', upload_size);
@@ -116,7 +117,7 @@ int main(int argc, char **argv) {
     long callers = strtol(argv[2], NULL, 10);
     curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, callers * (long)url_count);
     for (long i = 0; i < callers; i++)
-        send_next(make_caller(argv[4], upload));
+        send_next(make_caller(argv[4]));
 
     setlinebuf(stdout);
     run(WARM_UP_SECONDS);

@@ -101,6 +101,32 @@ static wf_status events(wf_request *request) {
                            .left = number(wf_param(request, "count")));
 }
 
+static wf_broadcast feed;
+
+WF_TASK(follow_feed, {
+    wf_request *request;
+    wf_subscription subscription;
+    wf_bytes message;
+}) {
+    WF_TRY(wf_broadcast_subscribe(feed, &self->subscription));
+    WF_TRY(wf_send_event(self->request, (wf_event){.data = "joined"}));
+    for (;;) {
+        WF_TRY(wf_subscription_receive(self->subscription, &self->message));
+        WF_TRY(wf_send_event(self->request, (wf_event){.data = self->message.data}));
+    }
+}
+WF_END;
+
+static wf_status subscribe(wf_request *request) {
+    return wf_reply_events(request, follow_feed, .request = request);
+}
+
+static wf_status publish(wf_request *request) {
+    wf_bytes text = wf_body(request);
+    wf_status status = wf_broadcast_publish(feed, (wf_bytes){text.data, text.size + 1});
+    return status == WF_OK ? acknowledge(request) : status;
+}
+
 /* ---- The program ---- */
 
 static wf_route resources[MOST_RESOURCES + 1];
@@ -117,6 +143,8 @@ static const wf_route routes[] = {
     WF_ROUTE("POST /parts", WF_TASK_HANDLER(count_parts)),
     WF_ROUTE("GET /stream/{count}/{size}", WF_TASK_HANDLER(stream_pieces)),
     WF_ROUTE("GET /events/{count}", events),
+    WF_ROUTE("GET /feed", subscribe),
+    WF_ROUTE("POST /feed", publish, READS_BODY),
     WF_GROUP(WF_GZIP, WF_ROUTE("POST /echo", echo, READS_BODY)),
     WF_GROUP(WF_USE(wf_measure_requests), WF_ACCESS_LOG(&access_log), WF_REQUEST_ID, WF_CORS(&cors),
              WF_CONCURRENCY_LIMIT(&concurrency), WF_ROUTE("GET /guarded", acknowledge)),
@@ -128,6 +156,7 @@ WF_TASK(run, {
     const char *log_path;
     wf_stream log;
 }) {
+    WF_TRY(wf_broadcast_open(NULL, &feed));
     if (self->log_path) {
         WF_TRY(wf_file_open_stream(self->log_path, WF_FILE_APPEND, &self->log));
         WF_TRY(wf_access_log_open(self->log, WF_ACCESS_COMBINED, &access_log));

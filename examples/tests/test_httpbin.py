@@ -9,12 +9,18 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+from http_clients import VERSIONS, Curl
 from testing.server import PATIENCE_SECONDS
 
 
 @pytest.fixture(scope="module")
 def httpbin(start_shared_server):
     return start_shared_server("httpbin")
+
+
+@pytest.fixture(params=VERSIONS)
+def curl(httpbin, request):
+    return Curl(httpbin, VERSIONS[request.param])
 
 
 def visit(server, path, body=None, **headers):
@@ -44,11 +50,26 @@ def test_each_route_answers_python(httpbin):
     assert httpbin.log == ""
 
 
+def test_each_route_answers_curl(curl):
+    assert curl("/").status == 200
+    assert curl("/delay/1").text == "ok"
+    assert curl("/bytes/70000").body == bytes(70000)
+    assert curl("/stream/2").text == "line 1\nline 2\n"
+    assert curl("/status/418", body=b"unread").status == 418
+    assert curl("/status/205").body == b""
+    assert curl("/ip").text == "127.0.0.1 over http\n"
+    assert "\ncolour: red\n" in curl("/headers", "-H", "colour: red").text
+    assert curl("/form?a=1", body=b"b=%C3%BC&c").text == "a=1\nb=ü\nc=\n"
+    assert curl("/form", "-F", "b=ü").text == "b=ü\n"
+    assert curl("/echo").body == b""
+    assert curl.server.log == ""
+
+
 @pytest.mark.one_configuration
 @pytest.mark.parametrize("path", ["/bytes/-1", "/delay/1s", "/status/99", "/stream/" + "9" * 30])
-def test_a_bad_number_is_refused(httpbin, path):
-    response = visit(httpbin, path)
-    assert response.status == 400 and b"must be a whole number from" in response.read()
+def test_a_bad_number_is_refused(curl, path):
+    response = curl(path)
+    assert response.status == 400 and b"must be a whole number from" in response.body
 
 
 @pytest.mark.parametrize("body", [b"z\r\n", b"1\r\nx\r\nz\r\n", b"0\r\nContent-Length: 1\r\n\r\n"])
@@ -64,9 +85,9 @@ def test_node_posts_forms_and_streams(httpbin):
     run("node", Path(__file__).with_name("httpbin_client.mjs"), httpbin.url)
 
 
-def test_curl_gets_a_large_body_echoed(httpbin):
+def test_curl_gets_a_large_body_echoed(curl):
     body = os.urandom(3_000_000)
-    assert run("curl", "-sS", "--noproxy", "*", "-T-", httpbin.url + "/echo", body=body) == body
+    assert run(*curl.command, "-T-", curl.server.url + "/echo", body=body) == body
 
 
 @pytest.mark.parametrize("flags, kept_alive", [([], []), (["-k"], ["200"])])

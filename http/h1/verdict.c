@@ -144,8 +144,9 @@ static wf_status judge_codings(wf_h1_parser *parser, wf_head *head, wf_bytes cod
 static inline wf_status judge_framing(wf_h1_parser *parser, wf_head *head, const findings *found) {
     parser->keep_alive = !(found->options & CLOSE) &&
                          (head->version == WF_HTTP_1_1 || (found->options & KEEP_ALIVE));
-    if (found->coding_fields > 0)
+    if (found->coding_fields > 0) {
         return judge_codings(parser, head, found->codings->value, found->coding_fields);
+    }
 
     uint64_t length = parser->llhttp.content_length;
     if (length > INT64_MAX) return wf_h1_refuse(parser, 413, "Content-Length is too large");
@@ -256,7 +257,7 @@ wf_status wf_h1_judge_request(wf_h1_parser *parser, wf_head *head) {
     if (*target != '/') status = judge_target(parser, target, head);
     if (status != WF_OK) return status;
 
-    if (wf_span_of(WF_IN_HOST, head->host.data) != head->host.size) {
+    if (!wf_consists_of(WF_IN_HOST, head->host)) {
         return wf_h1_refuse(parser, 400, "the host is malformed");
     }
     if (found.expectation && current) {

@@ -147,8 +147,9 @@ static void consider_reply(wf_request *request, void *context) {
 
     /* These are no longer the bytes that a strong ETag or a range would speak of. */
     const char *etag = wf_fields_get(wf_reply_headers(request), "ETag");
-    if (etag && *etag == '"')
+    if (etag && *etag == '"') {
         wf_set_header(request, "ETag", wf_request_format(request, "W/%s", etag));
+    }
     wf_remove_header(request, "Accept-Ranges");
 
     wf_set_header(request, "Content-Encoding", "gzip");

@@ -130,6 +130,11 @@ static bool may_try_another(const wf_client_request *onward, wf_status status) {
     return status == WF_REFUSED || status == WF_NOT_FOUND || (status == WF_UNREACHABLE && is_safe);
 }
 
+/* Each proxy has a rate limit of its own. */
+static void log_failure(const wf_request *request, wf_status failure) {
+    wf_log_limited_by(wf_route_context(request), WF_LOG_WARNING, "proxy %s", wf_message(failure));
+}
+
 /* The cause names hosts that are none of the client's business, so it goes only to the log. */
 static wf_status answer_failure(wf_request *request, wf_stream body, wf_status failure) {
     if (failure == WF_NO_MEMORY) return failure;
@@ -138,7 +143,7 @@ static wf_status answer_failure(wf_request *request, wf_stream body, wf_status f
     wf_bytes rest;
     if (body.handle.node && wf_stream_peek(body, &rest) == failure) return failure;
 
-    wf_log_limited(WF_LOG_WARNING, "proxy %s", wf_message(failure));
+    log_failure(request, failure);
     int status = failure == WF_TIMED_OUT ? 504 : 502;
     return wf_replyf(request, status, "%s\n", wf_http_reason(status).data);
 }
@@ -176,7 +181,7 @@ WF_TASK(proxy_request, {
         WF_AWAIT(self->status, wf_http_send(self->options->client, &self->onward, &self->response));
 
         if (++self->attempts == self->count || !may_try_another(&self->onward, self->status)) break;
-        wf_log_limited(WF_LOG_WARNING, "proxy %s", wf_message(self->status));
+        log_failure(self->request, self->status);
     }
 
     if (self->status == WF_OK) self->status = check_response(&self->onward, self->response);

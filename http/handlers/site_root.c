@@ -72,8 +72,9 @@ wf_op wf_open_in_site(const char *root, const char *path, wf_file *file, wf_meta
     held_root *held = root_at(root);
     if (!held) return wf_always(wf_fail(WF_NO_MEMORY, "open %s: out of memory", root));
 
-    if (wf_recent() < held->expiry)
+    if (wf_recent() < held->expiry) {
         return wf_file_open_beneath(held->directory, path, file, metadata);
+    }
 
     return wf_call(renew_and_open, .root = held, .path = path, .file = file, .metadata = metadata);
 }

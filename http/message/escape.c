@@ -11,8 +11,9 @@ wf_status wf_percent_decode(wf_bytes text, char *output, size_t *size) {
         int byte = (uint8_t)text.data[i];
         if (byte == '%') {
             byte = wf_escaped_byte(text.data + i, text.data + text.size);
-            if (byte < 0)
+            if (byte < 0) {
                 return wf_fail(WF_INVALID, "percent-decode: a %% lacks its two hex digits");
+            }
             i += 2;
         }
         output[written++] = (char)byte;

@@ -16,8 +16,7 @@ typedef struct wf_field_list {
  * not a token or the value has a control character. */
 wf_status wf_field_check(const char *name, const char *value, wf_field *field);
 
-/* Whether the token `name` describes one connection or its framing, which is for an engine to do.
- */
+/* Whether the token `name` describes one connection or its framing, which an engine does. */
 bool wf_field_is_framing(wf_bytes name);
 
 /* Appends a copy of one field, or of each. Fails only for want of memory. */

@@ -49,11 +49,8 @@ static bool previous_hop(hop_list *hops, wf_bytes *hop) {
 /* The value of `name` in an element of Forwarded, without its quotes; empty if it has none. */
 static wf_bytes parameter(wf_bytes element, const char *name) {
     for (wf_bytes pair; take_last(&element, ';', &pair);) {
-        if (!wf_http_same_word(wf_trim(wf_cut(&pair, '=')), wf_string(name))) continue;
-
-        wf_bytes value = wf_trim(pair);
-        bool is_quoted = value.size >= 2 && value.data[0] == '"';
-        return is_quoted ? (wf_bytes){value.data + 1, value.size - 2} : value;
+        wf_bytes key = wf_trim(wf_cut(&pair, '='));
+        if (wf_http_same_word(key, wf_string(name))) return wf_unquoted(wf_trim(pair));
     }
     return (wf_bytes){0};
 }
@@ -73,7 +70,7 @@ static wf_address address_in(wf_bytes node) {
     return address;
 }
 
-static void note_scheme(wf_client *client, wf_bytes scheme) {
+static void note_scheme(wf_traced_client *client, wf_bytes scheme) {
     if (scheme.size == 0) return;
 
     client->is_secure = wf_http_same_word(scheme, wf_string("https")) ||
@@ -81,7 +78,7 @@ static void note_scheme(wf_client *client, wf_bytes scheme) {
 }
 
 void wf_trace_client(wf_fields fields, const wf_networks *proxies, bool is_standard,
-                     wf_client *client) {
+                     wf_traced_client *client) {
     if (!wf_networks_contain(proxies, &client->address)) return;
 
     /* Proxies replace this one more often than they add to it, so it has no entry for each hop. */

@@ -29,6 +29,18 @@ static inline size_t wf_span_of(wf_character_class wanted, const char *text) {
     }
 }
 
+/* Whether every character is of one class. It has no branch for each, as wf_span_of() has. */
+static inline bool wf_consists_of(wf_character_class wanted, wf_bytes text) {
+    const uint8_t *at = (const uint8_t *)text.data, *classes = wf_character_classes;
+    uint8_t common = (uint8_t)wanted;
+
+    size_t left = text.size;
+    for (; left >= 4; left -= 4, at += 4)
+        common &= classes[at[0]] & classes[at[1]] & classes[at[2]] & classes[at[3]];
+    if (left > 0) common &= classes[at[0]] & classes[at[left / 2]] & classes[at[left - 1]];
+    return common != 0;
+}
+
 static inline bool wf_is_blank(char character) {
     return character == ' ' || character == '\t';
 }

@@ -13,6 +13,12 @@ static inline wf_bytes wf_cut(wf_bytes *text, char separator) {
     return before;
 }
 
+/* Without the quotes around it, if it has both. Escapes inside stay as they are. */
+static inline wf_bytes wf_unquoted(wf_bytes text) {
+    bool is_quoted = text.size >= 2 && text.data[0] == '"' && text.data[text.size - 1] == '"';
+    return is_quoted ? (wf_bytes){text.data + 1, text.size - 2} : text;
+}
+
 /* With no `data` it only counts. */
 typedef struct wf_composer {
     char *data;

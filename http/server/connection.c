@@ -31,8 +31,9 @@ WF_TASK(connection, {
         if (self->status == WF_OK) {
             WF_AWAIT(self->status, wf_await_first_request(self->service, self->peer));
         }
-        if (self->status == WF_OK && wf_https_chose_http2(self->peer))
+        if (self->status == WF_OK && wf_https_chose_http2(self->peer)) {
             self->status = WF_UNSUPPORTED;
+        }
     }
 
     /* The client has spoken. WF_UNSUPPORTED says that it has done so in HTTP/2. That must come
@@ -47,8 +48,9 @@ WF_TASK(connection, {
         self->may_switch = false;
         WF_AWAIT(self->status, wf_await_next_request(self->service, self->peer));
     }
-    if (self->status == WF_UNSUPPORTED)
+    if (self->status == WF_UNSUPPORTED) {
         WF_AWAIT(self->status, wf_h2_serve(self->service, self->peer));
+    }
 
     /* Clients vanish all the time. That is no failure of the server's, and not worth a log line. */
     if (self->status == WF_CLOSED || self->status == WF_TIMED_OUT) {

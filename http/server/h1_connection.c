@@ -82,7 +82,7 @@ static __attribute__((cold)) step turn_away(h1_session *session, int status, con
     return wf_reply_is_complete(&session->exchange.request) ? LINGER : ABORT;
 }
 
-static inline step read_head(h1_session *session) {
+static inline __attribute__((always_inline)) step read_head(h1_session *session) {
     wf_h1_exchange *exchange = &session->exchange;
     wf_h1_parser *parser = &exchange->parser;
 

@@ -46,9 +46,9 @@ wf_op wf_hear_proxy(wf_http_service *service, wf_stream peer) {
     return wf_call(hear_proxy, .service = service, .peer = peer);
 }
 
-static wf_status trace(const wf_request *request, wf_client *client) {
+static wf_status trace(const wf_request *request, wf_traced_client *client) {
     const wf_http_service *service = request->service;
-    *client = (wf_client){.is_secure = service->options.tls.handle.node != NULL};
+    *client = (wf_traced_client){.is_secure = service->options.tls.handle.node != NULL};
 
     wf_status status = wf_peer_address(request->connection, &client->address);
     if (status != WF_OK) return status;
@@ -59,7 +59,7 @@ static wf_status trace(const wf_request *request, wf_client *client) {
 }
 
 wf_status wf_client_address(const wf_request *request, wf_address *address) {
-    wf_client client;
+    wf_traced_client client;
     wf_status status = trace(request, &client);
 
     *address = client.address;
@@ -68,7 +68,7 @@ wf_status wf_client_address(const wf_request *request, wf_address *address) {
 }
 
 bool wf_client_is_secure(const wf_request *request) {
-    wf_client client;
+    wf_traced_client client;
     trace(request, &client);
     return client.is_secure;
 }

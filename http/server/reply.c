@@ -4,8 +4,9 @@
 /* ---- The head ---- */
 
 static __attribute__((cold)) wf_status refuse_to_begin(wf_request *request, int status) {
-    if (request->failure)
+    if (request->failure) {
         return wf_fail(request->failure->failure, "%s", request->failure->message);
+    }
 
     if (request->reply.stage != WF_REPLY_NONE) {
         return wf_fail(WF_INVALID, "reply with %d: a reply has begun already", status);

@@ -1,5 +1,4 @@
-/* A file as a reply's body: handed to the engine if that can take it, or else read piece by piece.
- */
+/* A file as a reply's body: handed to an engine that can take it, or else read piece by piece. */
 #include <weft/http_files.h>
 
 #include "server/exchange.h"

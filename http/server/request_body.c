@@ -142,8 +142,9 @@ wf_status wf_gather_body(wf_request *request) {
 
 wf_bytes wf_body(wf_request *request) {
     const wf_body_state *body = request->body;
-    if (body && body->whole)
+    if (body && body->whole) {
         return body->size ? (wf_bytes){body->data, body->size} : WF_LITERAL("");
+    }
 
     if (request->head.length != 0) {
         wf_request_fail(request, wf_fail(WF_INVALID, "wf_body: the body has not been read; set "

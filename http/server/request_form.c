@@ -2,7 +2,6 @@
 #include "message/form.h"
 #include "message/media_type.h"
 #include "message/multipart.h"
-#include "message/text.h"
 #include "server/exchange.h"
 
 #define URLENCODED "application/x-www-form-urlencoded"
@@ -186,21 +185,4 @@ wf_op wf_next_part(wf_request *request, const wf_form_field **part) {
 
 wf_op wf_read_part(wf_request *request, wf_bytes *piece) {
     return wf_call(read_multipart, .request = request, .piece = piece);
-}
-
-/* ---- The other way ---- */
-
-const char *wf_url_encode(wf_request *request, const char *text) {
-    static const char unreserved[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~";
-
-    wf_composer encoded = {wf_request_alloc(request, 3 * strlen(text) + 1), 0};
-    if (!encoded.data) return "";
-
-    for (; *text; text++) {
-        bool is_plain = strchr(unreserved, *text);
-        wf_compose(&encoded, (wf_bytes){is_plain ? text : "%", 1});
-        if (!is_plain) wf_compose_hex(&encoded, (uint8_t)*text, 2);
-    }
-    return encoded.data;
 }

@@ -64,8 +64,9 @@ static const wf_endpoint *descend(route_search *search, const wf_route_node *nod
     wf_bytes segment = {at + 1, (size_t)(end - at - 1)};
     const wf_route_node *literal = wf_route_follow(search->router, node, segment);
     const wf_endpoint *found = literal ? descend(search, literal, end) : NULL;
-    if (!found && node->parameter && segment.size > 0)
+    if (!found && node->parameter && segment.size > 0) {
         found = descend(search, node->parameter, end);
+    }
     if (!found && node->rest) found = search->choose(search, node->rest);
     return found;
 }
@@ -110,8 +111,9 @@ static wf_status take_values(const route_search *search, wf_match *match) {
 /* ---- Methods ---- */
 
 static inline const wf_endpoint *endpoint_for(const wf_route_node *node, wf_bytes method) {
+    wf_route_key key = wf_route_key_of(method);
     const wf_endpoint *endpoint = node->endpoints;
-    while (endpoint && !wf_same_words(endpoint->method, method))
+    while (endpoint && !wf_same_key(&endpoint->method, &key))
         endpoint = endpoint->next;
     return endpoint;
 }
@@ -169,8 +171,9 @@ static void allow(route_search *search, wf_bytes method) {
 
 static const wf_endpoint *allow_every_method(route_search *search, const wf_route_node *node) {
     for (const wf_endpoint *endpoint = node->endpoints; endpoint; endpoint = endpoint->next) {
-        allow(search, endpoint->method);
-        if (wf_same_bytes(endpoint->method, WF_LITERAL("GET"))) allow(search, WF_LITERAL("HEAD"));
+        wf_bytes method = endpoint->method.text;
+        allow(search, method);
+        if (wf_same_bytes(method, WF_LITERAL("GET"))) allow(search, WF_LITERAL("HEAD"));
     }
     return NULL;
 }

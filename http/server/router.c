@@ -32,7 +32,7 @@ static void *allocate(wf_router *router, size_t size) {
 /* ---- The tree ---- */
 
 static void put_in_bucket(wf_router *router, wf_route_edge *edge) {
-    wf_route_edge **bucket = wf_route_bucket(router, edge->from, edge->literal);
+    wf_route_edge **bucket = wf_route_bucket(router, edge->from, &edge->literal);
     edge->next = *bucket;
     *bucket = edge;
 }
@@ -63,7 +63,7 @@ static bool add_edge(wf_router *router, const wf_route_node *from, wf_bytes lite
     wf_route_edge *edge = allocate(router, sizeof *edge);
     if (!edge) return false;
 
-    *edge = (wf_route_edge){.from = from, .literal = literal, .to = to};
+    *edge = (wf_route_edge){.from = from, .literal = wf_route_key_of(literal), .to = to};
     put_in_bucket(router, edge);
     return true;
 }
@@ -182,9 +182,9 @@ static wf_status attach(wf_router *router, const group *within, wf_route_node *n
                         wf_endpoint *endpoint) {
     wf_endpoint **place = &node->endpoints;
     for (; *place; place = &(*place)->next) {
-        if (!wf_same_bytes((*place)->method, endpoint->method)) continue;
+        if (!wf_same_key(&(*place)->method, &endpoint->method)) continue;
 
-        const char *method = endpoint->method.data, *space = *method ? " " : "";
+        const char *method = endpoint->method.text.data, *space = *method ? " " : "";
         return wf_fail(WF_INVALID, "route \"%s%s%s\": it conflicts with \"%s%s%s\"", method, space,
                        endpoint->pattern, method, space, (*place)->pattern);
     }
@@ -215,11 +215,13 @@ static wf_status add_route(wf_router *router, const group *within, const wf_rout
     wf_endpoint *endpoint = allocate(router, sizeof *endpoint);
     if (!endpoint) return out_of_memory();
 
-    endpoint->method = (wf_bytes){wf_arena_copy(&router->memory, method), method.size};
+    method.data = wf_arena_copy(&router->memory, method);
     endpoint->pattern = wf_arena_join(&router->memory, WF_STRINGS(within->prefix, path));
+    if (!method.data || !endpoint->pattern) return out_of_memory();
+
+    endpoint->method = wf_route_key_of(method);
     endpoint->max_body_size = entry->max_body_size;
     endpoint->survives_reset = entry->survives_reset;
-    if (!endpoint->method.data || !endpoint->pattern) return out_of_memory();
 
     wf_route_node *node = &router->root;
     wf_status status = set_chain(router, within, entry, endpoint);

@@ -9,7 +9,7 @@
 #include <weft/http_route.h>
 
 #include "message/arena.h"
-#include "message/syntax.h"
+#include "server/route_key.h"
 
 /* One handler of a chain. */
 typedef struct wf_chain_step {
@@ -27,7 +27,7 @@ typedef struct wf_parameter {
 
 /* A route, with all that its groups add to it. */
 typedef struct wf_endpoint {
-    wf_bytes method; /* empty for every method */
+    wf_route_key method; /* empty for every method */
     const char *pattern;
     const wf_chain_step *steps; /* the middleware, the handler, and one that never passes */
     const wf_parameter *parameters;
@@ -46,7 +46,7 @@ typedef struct wf_route_node {
 
 typedef struct wf_route_edge {
     const wf_route_node *from;
-    wf_bytes literal;
+    wf_route_key literal;
     wf_route_node *to;
     struct wf_route_edge *next; /* in the same bucket */
 } wf_route_edge;
@@ -80,42 +80,17 @@ const char *wf_router_allowed(const wf_router *router, wf_bytes target, wf_arena
 
 /* ---- For building and for lookup ---- */
 
-/* The last four bytes, or all of them. Hashing and comparing go by such words and never read beyond
- * the text: memcmp() does, and then stalls on the zero that the parser has just stored there. */
-static inline uint32_t wf_last_word(wf_bytes text) {
-    if (text.size >= 4) return wf_four_bytes(text.data + text.size - 4);
-    if (text.size == 0) return 0;
-
-    const uint8_t *bytes = (const uint8_t *)text.data;
-    return (uint32_t)(bytes[0] | bytes[text.size / 2] << 8 | bytes[text.size - 1] << 16);
-}
-
-static inline bool wf_same_words(wf_bytes left, wf_bytes right) {
-    if (left.size != right.size) return false;
-
-    for (size_t at = 0; at + 4 < left.size; at += 4) {
-        if (wf_four_bytes(left.data + at) != wf_four_bytes(right.data + at)) return false;
-    }
-    return wf_last_word(left) == wf_last_word(right);
-}
-
 static inline wf_route_edge **wf_route_bucket(const wf_router *router, const wf_route_node *from,
-                                              wf_bytes literal) {
-    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = from->number * mixer + literal.size;
-
-    for (size_t at = 0; at + 4 < literal.size; at += 4)
-        hash = (hash + wf_four_bytes(literal.data + at)) * mixer;
-    hash += wf_last_word(literal);
-
-    return &router->buckets[(hash ^ hash >> 32) * mixer >> router->bucket_shift];
+                                              const wf_route_key *literal) {
+    return &router->buckets[wf_route_key_hash(literal, from->number) >> router->bucket_shift];
 }
 
 /* Where `literal` leads: from a node as a segment, or from `whole_paths` as a path. */
 static inline __attribute__((always_inline)) wf_route_node *
 wf_route_follow(const wf_router *router, const wf_route_node *from, wf_bytes literal) {
-    const wf_route_edge *edge = *wf_route_bucket(router, from, literal);
-    while (edge && !(edge->from == from && wf_same_words(edge->literal, literal)))
+    wf_route_key key = wf_route_key_of(literal);
+    const wf_route_edge *edge = *wf_route_bucket(router, from, &key);
+    while (edge && !(edge->from == from && wf_same_key(&edge->literal, &key)))
         edge = edge->next;
     return edge ? edge->to : NULL;
 }

@@ -17,7 +17,7 @@ static const char *trace(const char *peer, bool is_standard, const char *const *
         fields[count++] = (wf_field){wf_string(lines[0]), wf_string(lines[1])};
 
     wf_networks proxies;
-    wf_client client = {0};
+    wf_traced_client client = {0};
     assert_int_equal(wf_networks_parse("10.0.0.0/9, fd00::/8", &proxies), WF_OK);
     assert_true(wf_ip_parse(wf_string(peer), &client.address));
     wf_trace_client((wf_fields){fields, count}, &proxies, is_standard, &client);

@@ -40,7 +40,7 @@ static void check(const char *method, const char *target, const char *expected) 
     assert_non_null(endpoint->pattern);
 
     char text[256];
-    int size = snprintf(text, sizeof text, "%s %s", endpoint->method.data, endpoint->pattern);
+    int size = snprintf(text, sizeof text, "%s %s", endpoint->method.text.data, endpoint->pattern);
     for (size_t i = 0; i < endpoint->parameter_count; i++) {
         size += snprintf(text + size, sizeof text - (size_t)size, " %s=%s",
                          endpoint->parameters[i].name, found.values[i]);

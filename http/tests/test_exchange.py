@@ -97,6 +97,11 @@ def test_an_empty_write_does_not_end_a_body_and_trailers_follow_it(curl):
     assert curl("/pieces/2").text == "xy"
 
 
+@pytest.mark.parametrize("how", ["half-close", "close"])
+def test_a_body_that_its_handler_closes_arrives_whole(curl, how):
+    assert curl(f"/end/{how}").body == bytes(1_000_000)
+
+
 def test_a_plain_handler_can_stream_or_continue_as_a_task(curl):
     assert curl("/plain-stream").text == "at once"
     assert curl("/continue").text == "continued"
@@ -156,6 +161,7 @@ def test_misuse_is_named_in_the_log(lone_curl):
     [
         ("/fail-midway", "read the rest: it is lost"),
         ("/pieces/3", "3 bytes were declared and 2 written"),
+        ("/end/abort", "write the reply's body: it was aborted"),
     ],
 )
 def test_a_failure_after_the_head_aborts_the_response(lone_curl, path, logged):

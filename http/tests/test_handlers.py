@@ -86,6 +86,13 @@ def test_an_event_keeps_every_kind_of_line_ending_inside_its_data(curl):
 
 
 @one_configuration
+@pytest.mark.parametrize("count", [560, 573, 574, 580, 5000])
+def test_an_event_of_any_size_arrives_whole(curl, count):
+    text = curl("/event?name=n&data=" + "%0A" * count).text
+    assert text == "retry: 2000\nevent: n\nid: 7\n" + "data: \n" * (count + 1) + "\n"
+
+
+@one_configuration
 def test_an_event_name_with_a_line_ending_aborts_the_stream(lone_curl):
     done = lone_curl.run("/event?name=a%0Adata:x&data=d")
     assert done.returncode != 0 and done.stdout == b""
@@ -124,6 +131,19 @@ def test_compression_holds_no_piece_of_a_stream_back(client):
     client.send(b"x")
     inflater.decompress(b"".join(iter(client.read_chunk, b"")))
     assert inflater.eof
+
+
+def test_compression_starts_afresh_after_a_cut_reply_and_a_whole_one(start_server, connect):
+    server = start_server("outfitted")
+    leaver, client = connect(server), connect(server)
+    leaver.send(request("POST /hold", "Content-Length: 1", "Accept-Encoding: gzip"))
+    leaver.read_head()
+    leaver.read_chunk()
+    leaver.reset()
+
+    for size in [300, 70000, 300]:
+        response = client.ask(f"GET /text?size={size}", "Accept-Encoding: gzip")
+        assert gzip.decompress(response.body) == b"7".rjust(size, b"0")
 
 
 def cors_headers(response):

@@ -1,5 +1,7 @@
 /* URLs: their normal form, what is refused, and references. */
-#include "client/url.h"
+#include <stdio.h>
+
+#include "client/base_url.h"
 #include "harness.h"
 
 static wf_arena arena;
@@ -95,12 +97,34 @@ static void test_a_reference_is_read_against_its_base(void **state) {
     assert_int_equal(wf_url_resolve(&base, wf_string("file:///x"), &arena, &url), WF_INVALID);
 }
 
+static void test_a_base_is_known_by_its_text_however_many_there_are(void **state) {
+    (void)state;
+    static wf_base_urls known;
+
+    for (int turn = 0; turn < 6 * WF_BASE_URLS; turn++) {
+        int number = turn / 2 % (3 * WF_BASE_URLS);
+        char base[256], expected[256];
+        (void)snprintf(base, sizeof base, "HTTP://h%0*d:81/old", 1 + 2 * number, number);
+        (void)snprintf(expected, sizeof expected, "http://h%0*d:81/new", 1 + 2 * number, number);
+
+        wf_url url;
+        assert_int_equal(wf_url_from_base(&known, base, "/new", &arena, &url), WF_OK);
+        assert_string_equal(url.text, expected);
+        assert_true(url.port == 81 && url.host.data == url.text + strlen("http://"));
+
+        assert_int_equal(wf_url_from_base(&known, "http://u:p@h", "/", &arena, &url), WF_OK);
+        assert_bytes(url.credentials, "u:p");
+        release_arena(NULL);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_url_is_made_normal),
         cmocka_unit_test(test_a_url_is_cut_into_its_parts),
         cmocka_unit_test(test_a_bad_url_is_refused_with_its_cause),
         cmocka_unit_test(test_a_reference_is_read_against_its_base),
+        cmocka_unit_test(test_a_base_is_known_by_its_text_however_many_there_are),
     };
     return cmocka_run_group_tests(tests, NULL, release_arena);
 }

@@ -36,7 +36,7 @@ static wf_address client_of(wf_bytes value, bool is_standard) {
 
     wf_field fields[] = {{wf_string("X-Forwarded-Proto"), value},
                          {wf_string(is_standard ? "Forwarded" : "X-Forwarded-For"), value}};
-    wf_client client = {.address = {.family = WF_FAMILY_IPV4, .ip = {10}}};
+    wf_traced_client client = {.address = {.family = WF_FAMILY_IPV4, .ip = {10}}};
     wf_trace_client((wf_fields){fields, WF_COUNT_OF(fields)}, &proxies, is_standard, &client);
     return client.address;
 }

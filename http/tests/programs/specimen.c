@@ -241,6 +241,22 @@ WF_TASK(fail_midway, {
 }
 WF_END;
 
+/* Ends its body by hand, with more queued than the connection has room for. */
+WF_TASK(end_by_hand, {
+    wf_request *request;
+    wf_stream body;
+}) {
+    static const char zeros[1000000];
+    WF_TRY(wf_reply_stream(self->request, 200, WF_UNKNOWN_LENGTH, &self->body));
+    WF_TRY(wf_stream_put(self->body, (wf_bytes){zeros, sizeof zeros}));
+
+    const char *how = wf_param(self->request, "how");
+    if (strcmp(how, "half-close") == 0) wf_half_close(self->body);
+    if (strcmp(how, "close") == 0) wf_close(self->body);
+    if (strcmp(how, "abort") == 0) wf_abort(self->body);
+}
+WF_END;
+
 /* ---- Middleware and state ---- */
 
 static char user_key;
@@ -387,6 +403,7 @@ static const wf_route routes[] = {
     WF_ROUTE("GET /forget", forget),
     WF_ROUTE("GET /twice", reply_twice),
     WF_ROUTE("GET /fail-midway", WF_TASK_HANDLER(fail_midway)),
+    WF_ROUTE("GET /end/{how}", WF_TASK_HANDLER(end_by_hand)),
     WF_ROUTE("GET /state", show_state),
     WF_MOUNT("/teams/{team}", team_routes),
     WF_MOUNT("/hurried", hurried_routes),

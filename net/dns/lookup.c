@@ -13,7 +13,8 @@ static wf_status answer_in_simulation(const wf_question *question, wf_answer **a
     wf_address addresses[WF_MOST_ADDRESSES];
     size_t count = WF_COUNT_OF(addresses);
 
-    if (wf_simulated_lookup(question->name, WF_FAMILY_NONE, addresses, &count) != WF_OK) {
+    if (wf_simulated_lookup(question->name, wf_question_family(question), addresses, &count) !=
+        WF_OK) {
         return wf_fail(WF_NOT_FOUND, "no such name");
     }
     return wf_answer_of_addresses(question, addresses,

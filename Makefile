@@ -9,6 +9,7 @@
 #   make runtime/tests/NAME_test    builds and runs one C test program
 #   make http/tests/test_NAME.py    runs one end-to-end test file; ARGS= goes to pytest
 #   make test-slow                  the tests that move gigabytes
+#   make test-faults                fails each system call and allocation of a request in turn
 #   make test-postgres              libpq against a PostgreSQL that the test starts
 #   make test-node                  TLS against Node; docs/tls.md has more such goals
 #   make test-browser               the chat example and HTTP/2 in headless Chromium

@@ -34,6 +34,7 @@ needs.format = clang-format
 needs.lint = $(needs.test) libh2o-evloop-dev libpq-dev clang-format clang-tidy flake8 mypy
 needs.test-c = libcmocka-dev python3
 needs.test-asan = $(needs.test-c)
+needs.test-faults = $(needs.test-c)
 needs.test-tsan = $(needs.test-c)
 needs.check-warnings = libcmocka-dev clang
 needs.bench = nodejs node-ws nghttp2-client libcurl4-openssl-dev \

@@ -1,4 +1,5 @@
 /* The limits of addresses, names, UDP and TLS. */
+#include <inttypes.h>
 #include <unistd.h>
 
 #include <weft/net.h>
@@ -48,6 +49,18 @@ WF_TASK(look_up, {
 
     WF_AWAIT(self->status, wf_lookup(self->name, WF_FAMILY_NONE, &self->found));
     if (self->status != WF_NOT_FOUND) WF_RETURN(self->status);
+}
+WF_END;
+
+WF_TASK(find_many, { wf_addresses found; }) {
+    for (uint64_t count = 0; count < amount; count++) {
+        char host[32];
+        snprintf(host, sizeof host, "host%" PRIu64, count);
+        if (wf_simulate_name("many", host) != WF_OK) WF_RETURN(outcome("no host"));
+    }
+
+    WF_TRY(wf_lookup("many", WF_FAMILY_IPV4, &self->found));
+    WF_RETURN(ok_or(self->found.count == amount, "left out"));
 }
 WF_END;
 
@@ -170,6 +183,7 @@ const probe net_probes[] = {
 
     PROBE("A domain name", look_up, .label_size = 10),
     PROBE("One label of it", look_up),
+    PROBE("Addresses of one family for a name", find_many),
     PROBE("Search domains", parse, set_search, {"@", "a.test "}),
     PROBE("A hosts file", read_hosts),
 

@@ -74,10 +74,12 @@ WF_END;
 
 /* Writes what `mark` stands for. */
 static wf_op expand(const script *lines, wf_stream to, char mark) {
-    char number[24] = "";
-
     if (mark == '@' && lines->unit) return wf_call(write_run, .lines = lines, .to = to);
-    if (mark == '@') return wf_sleep((wf_duration)(amount / count_of('@', wf_string(lines->text))));
+
+    uint64_t pauses = count_of('@', wf_string(lines->text));
+    if (mark == '@' && pauses > 0) return wf_sleep((wf_duration)(amount / pauses));
+
+    char number[24] = "";
     if (mark == '$') snprintf(number, sizeof number, "%" PRIx64, size_of_run(lines));
     if (mark == '#') {
         const char *body = strstr(lines->text, "\r\n\r\n") + 4;

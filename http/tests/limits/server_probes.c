@@ -88,6 +88,21 @@ WF_TASK(leave_reply_unread, {
 }
 WF_END;
 
+WF_TASK(talk_on, {
+    wf_stream server;
+    wf_time end;
+    wf_status status;
+}) {
+    WF_TRY(wf_connect(ORIGIN_ADDRESS, NULL, &self->server));
+    for (self->end = wf_now() + (wf_duration)amount; wf_now() < self->end;) {
+        WF_AWAIT(self->status, wf_write(self->server, wf_string("no request\r\n")));
+        WF_TRY(ok_or(self->status == WF_OK, "Closed"));
+        WF_TRY(wf_sleep(WF_MILLIS(100)));
+    }
+    wf_abort(self->server);
+}
+WF_END;
+
 WF_TASK(outlast_drain, { wf_op request; }) {
     self->request = wf_start(wf_call(ask, .lines = {GET("/doze") "\r\n"}));
     WF_TRY(wf_sleep(WF_MILLIS(1)));
@@ -185,6 +200,7 @@ const probe server_probes[] = {
     PROBE("An unread body of declared length", ask, .lines = {POST("/ignore") "\r\n@", "x"}),
     PROBE("An unread body in chunks", ask, .is_twice = true,
           .lines = {CHUNKED("/ignore") "$\r\n@\r\n0\r\n\r\n" GET("/") "\r\n", "x"}),
+    PROBE("Input after a connection's last reply", talk_on),
     PROBE_UP_TO(120000, "Open connections", crowd),
 
     PROBE("The wait for a connection's first byte", ask, .lines = {"@" GET("/") "\r\n"}),

@@ -263,6 +263,16 @@ static wf_status watch(wf_response *response) {
     return wf_response_fail(response, wf_fail(WF_NO_MEMORY, "out of memory"));
 }
 
+static wf_status deliver(wf_response *response, wf_bytes piece) {
+    wf_transfer *transfer = &response->transfer;
+    bool may_take = !response->download.gunzip && transfer->kind->take_piece;
+    wf_buffer *buffer = may_take ? transfer->kind->take_piece(transfer, piece) : NULL;
+    if (!buffer) return wf_transport_deliver_copy(response->download.transport, piece);
+
+    wf_transport_deliver(response->download.transport, buffer);
+    return WF_OK;
+}
+
 /* The stall deadline runs only while a reader has nothing, so a slow reader never trips it. */
 static void fill_body_stream(void *state) {
     wf_response *response = ((body_transport *)state)->response;
@@ -278,7 +288,7 @@ static void fill_body_stream(void *state) {
             return;
         }
 
-        status = wf_transport_deliver_copy(state, piece);
+        status = deliver(response, piece);
         delivered = true;
     } while (status == WF_OK && wf_transport_wants_input(state));
 

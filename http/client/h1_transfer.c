@@ -153,6 +153,13 @@ static wf_status receive(wf_transfer *transfer, wf_bytes *piece) {
     return WF_OK;
 }
 
+static wf_buffer *take_piece(wf_transfer *transfer, wf_bytes piece) {
+    h1_engine *engine = transfer->engine;
+    wf_buffer *buffer = wf_stream_take(engine->connection, piece);
+    if (buffer) engine->parsed = 0;
+    return buffer;
+}
+
 static wf_op receivable(wf_transfer *transfer) {
     return wf_readable(((h1_engine *)transfer->engine)->connection);
 }
@@ -193,6 +200,7 @@ static const wf_transfer_kind h1_kind = {
     .sendable = sendable,
     .receive_head = receive_head,
     .receive = receive,
+    .take_piece = take_piece,
     .receivable = receivable,
     .upgrade = upgrade,
     .release = release,

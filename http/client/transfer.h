@@ -48,7 +48,10 @@ typedef struct wf_transfer_kind {
      * `trailers` is set. */
     wf_status (*receive)(wf_transfer *transfer, wf_bytes *piece);
 
-    /* Ready when the two above have news, which may be a failure. */
+    /* Optional. wf_stream_take() for the piece that was lent last. */
+    wf_buffer *(*take_piece)(wf_transfer *transfer, wf_bytes piece);
+
+    /* Ready when receive_head() or receive() has news, which may be a failure. */
     wf_op (*receivable)(wf_transfer *transfer);
 
     /* Optional. After a 101, gives the connection to the running task. */

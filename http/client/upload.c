@@ -45,6 +45,19 @@ static wf_status note_refusal(wf_status status) {
     return status == WF_NO_MEMORY ? status : WF_OK;
 }
 
+/* From the body's stream to the engine, in its own buffer if it can go that way. */
+static wf_status move_piece(wf_response *response, wf_bytes piece, bool last, wf_fields trailers) {
+    const wf_upload *upload = &response->upload;
+    wf_transfer *transfer = &response->transfer;
+
+    wf_buffer *buffer = upload->length >= 0 ? wf_stream_take(upload->stream, piece) : NULL;
+    if (buffer) return transfer->kind->lend_body(transfer, piece, last, wf_buffer_release, buffer);
+
+    wf_status status = transfer->kind->send_body(transfer, piece, last, trailers);
+    wf_stream_consume(upload->stream, piece.size);
+    return status;
+}
+
 /* WF_PENDING while there is more to send. */
 static wf_status send_piece(wf_response *response) {
     wf_upload *upload = &response->upload;
@@ -63,8 +76,7 @@ static wf_status send_piece(wf_response *response) {
 
     wf_transfer *transfer = &response->transfer;
     if (upload->stream.handle.node) {
-        status = transfer->kind->send_body(transfer, piece, last, trailers);
-        wf_stream_consume(upload->stream, piece.size);
+        status = move_piece(response, piece, last, trailers);
         upload->is_spent = true;
         upload->progress_at = wf_recent();
     } else {

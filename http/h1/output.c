@@ -3,12 +3,27 @@
 
 #include "h1/writer.h"
 
-static wf_status put_chunk(wf_stream connection, wf_bytes data) {
+static wf_status put_chunk_start(wf_stream connection, size_t size) {
     char line[WF_H1_LINE_BYTES];
-    char *end = wf_h1_write_chunk_start(line, data.size);
+    char *end = wf_h1_write_chunk_start(line, size);
+    return wf_stream_put(connection, (wf_bytes){line, (size_t)(end - line)});
+}
 
-    wf_status status = wf_stream_put(connection, (wf_bytes){line, (size_t)(end - line)});
+static wf_status put_chunk(wf_stream connection, wf_bytes data) {
+    wf_status status = put_chunk_start(connection, data.size);
     if (status == WF_OK) status = wf_stream_put(connection, data);
+    return status == WF_OK ? wf_stream_put(connection, WF_H1_LINE_END) : status;
+}
+
+wf_status wf_h1_put_chunk_in(wf_stream connection, wf_buffer *buffer) {
+    wf_bytes data = {buffer->data, buffer->size};
+    wf_status status = put_chunk_start(connection, data.size);
+    if (status != WF_OK) {
+        wf_buffer_free(buffer);
+        return status;
+    }
+
+    status = wf_stream_put_borrowed(connection, data, wf_buffer_release, buffer);
     return status == WF_OK ? wf_stream_put(connection, WF_H1_LINE_END) : status;
 }
 

@@ -30,12 +30,18 @@ typedef struct wf_exchange_kind {
     wf_op (*receivable)(wf_request *request);
     wf_status (*send_continue)(wf_request *request);
 
+    /* Optional. wf_stream_take() for the piece that was lent last. */
+    wf_buffer *(*take_piece)(wf_request *request, wf_bytes piece);
+
     /* Sends the head that `reply` describes. With `last`, `body` is all that follows; without, it
      * is empty. */
     wf_status (*send_head)(wf_request *request, wf_bytes body, bool last);
 
     /* Queues a copy of `data`, which may be empty, room or not. `last` adds the trailers. */
     wf_status (*send_body)(wf_request *request, wf_bytes data, bool last);
+
+    /* Optional. The same for a piece that is not the last, in a buffer that it takes over. */
+    wf_status (*send_buffer)(wf_request *request, wf_buffer *buffer);
 
     /* Queues the whole body by reference, and sees to it that `release` is called. */
     wf_status (*send_borrowed)(wf_request *request, wf_bytes body, void (*release)(void *),
@@ -44,7 +50,7 @@ typedef struct wf_exchange_kind {
     /* Ready when there is room for more of the body. */
     wf_op (*sendable)(wf_request *request);
 
-    /* Optional. Whether `sendable` would not wait. */
+    /* Whether `sendable` would not wait. */
     bool (*has_room)(wf_request *request);
 
     /* Optional. Sends part of a body whose length is known, straight from a file. */
@@ -184,6 +190,10 @@ wf_status wf_reply_send_head(wf_request *request);
 
 /* Sends a piece of the body through the filters. */
 wf_status wf_reply_send(wf_request *request, wf_bytes data, bool last);
+
+/* The same by reference, for a reply that is being sent, has no filter, and whose engine can. It
+ * takes over `buffer`. */
+wf_status wf_reply_send_buffer(wf_request *request, wf_buffer *buffer);
 
 /* Replies with the status's phrase as text, and `detail` unless it is NULL. */
 wf_status wf_reply_with_reason(wf_request *request, int status, const char *detail);

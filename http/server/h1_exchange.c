@@ -45,6 +45,12 @@ static wf_status receive(wf_request *request, wf_bytes *piece) {
     return status;
 }
 
+static wf_buffer *take_piece(wf_request *request, wf_bytes piece) {
+    wf_buffer *buffer = wf_stream_take(request->connection, piece);
+    if (buffer) exchange_of(request)->peeked = 0;
+    return buffer;
+}
+
 static wf_op receivable(wf_request *request) {
     return wf_readable(request->connection);
 }
@@ -131,11 +137,13 @@ static wf_status send_head(wf_request *request, wf_bytes body, bool last) {
 
 /* ---- The reply's body ---- */
 
+static bool is_chunked(const wf_request *request) {
+    return request->reply.length == WF_UNKNOWN_LENGTH && request->head.version != WF_HTTP_1_0;
+}
+
 static wf_status send_body(wf_request *request, wf_bytes data, bool last) {
     wf_stream connection = request->connection;
-    if (request->reply.length != WF_UNKNOWN_LENGTH || request->head.version == WF_HTTP_1_0) {
-        return data.size > 0 ? wf_stream_put(connection, data) : WF_OK;
-    }
+    if (!is_chunked(request)) return data.size > 0 ? wf_stream_put(connection, data) : WF_OK;
 
     return wf_h1_put_chunked(connection, data, last, wf_field_list_view(&request->reply.trailers));
 }
@@ -143,6 +151,13 @@ static wf_status send_body(wf_request *request, wf_bytes data, bool last) {
 static wf_status send_borrowed(wf_request *request, wf_bytes body, void (*release)(void *),
                                void *context) {
     return wf_stream_put_borrowed(request->connection, body, release, context);
+}
+
+static wf_status send_buffer(wf_request *request, wf_buffer *buffer) {
+    if (is_chunked(request)) return wf_h1_put_chunk_in(request->connection, buffer);
+
+    wf_bytes data = {buffer->data, buffer->size};
+    return send_borrowed(request, data, wf_buffer_release, buffer);
 }
 
 static bool has_room(wf_request *request) {
@@ -174,8 +189,10 @@ const wf_exchange_kind wf_h1_exchange_kind = {
     .receive = receive,
     .receivable = receivable,
     .send_continue = send_continue,
+    .take_piece = take_piece,
     .send_head = send_head,
     .send_body = send_body,
+    .send_buffer = send_buffer,
     .send_borrowed = send_borrowed,
     .has_room = has_room,
     .sendable = sendable,

@@ -87,6 +87,11 @@ wf_status wf_reply_send(wf_request *request, wf_bytes data, bool last) {
     return send_through(request, request->reply.filters, data, last);
 }
 
+wf_status wf_reply_send_buffer(wf_request *request, wf_buffer *buffer) {
+    size_t size = buffer->size;
+    return note_sent(request, request->kind->send_buffer(request, buffer), size, WF_REPLY_SENDING);
+}
+
 wf_status wf_filter_emit(wf_body_filter *filter, wf_bytes data, bool last) {
     return send_through(filter->request, filter->next, data, last);
 }

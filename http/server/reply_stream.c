@@ -33,42 +33,61 @@ typedef struct pipe_transport {
 
 /* ---- Relaying ---- */
 
+/* Counts `size` more bytes against the declared length; 0 is the end. */
+static wf_status count(wf_reply_pipe *pipe, size_t size) {
+    pipe->relayed += size;
+
+    uint64_t declared = (uint64_t)pipe->declared;
+    bool fits = size == 0 ? pipe->relayed == declared : pipe->relayed <= declared;
+    if (fits || pipe->declared == WF_UNKNOWN_LENGTH) return WF_OK;
+
+    return wf_fail(size == 0 ? WF_TRUNCATED : WF_TOO_LARGE,
+                   "write the reply's body: %" PRIu64 " bytes were declared and %" PRIu64
+                   " written",
+                   declared, pipe->relayed);
+}
+
 /* An empty `piece` is the end. */
-static wf_status relay_piece(wf_reply_pipe *pipe, wf_bytes piece) {
-    bool last = piece.size == 0;
+static wf_status relay_copy(wf_reply_pipe *pipe, wf_bytes piece) {
     if (!pipe->request->reply.has_body) return WF_OK;
 
-    pipe->relayed += piece.size;
-    uint64_t declared = (uint64_t)pipe->declared;
-    if (pipe->declared >= 0 && (last ? pipe->relayed != declared : pipe->relayed > declared)) {
-        return wf_fail(last ? WF_TRUNCATED : WF_TOO_LARGE,
-                       "write the reply's body: %" PRIu64 " bytes were declared and %" PRIu64
-                       " written",
-                       declared, pipe->relayed);
-    }
-    return wf_reply_send(pipe->request, piece, last);
+    wf_status status = count(pipe, piece.size);
+    return status == WF_OK ? wf_reply_send(pipe->request, piece, piece.size == 0) : status;
 }
 
-static bool has_room(wf_request *request) {
-    return request->kind->has_room && request->kind->has_room(request);
+static wf_status relay_buffer(wf_reply_pipe *pipe, wf_buffer *buffer) {
+    wf_status status = count(pipe, buffer->size);
+    if (status == WF_OK) return wf_reply_send_buffer(pipe->request, buffer);
+
+    wf_buffer_free(buffer);
+    return status;
 }
 
-/* WF_WOULD_BLOCK until the end has been relayed. With `found_room`, one piece is sure to fit. */
-static wf_status relay_queue(wf_reply_pipe *pipe, bool found_room) {
-    for (; !pipe->has_ended; found_room = false) {
+/* Relays the first buffer of the queue: itself if it can go that way, or else a piece of it. */
+static wf_status relay_next(wf_reply_pipe *pipe, const wf_buffer *next) {
+    const wf_request *request = pipe->request;
+    bool may_take = request->kind->send_buffer && request->reply.stage == WF_REPLY_SENDING &&
+                    !request->reply.filters;
+    wf_buffer *taken = may_take ? wf_transport_take(pipe->transport) : NULL;
+    if (taken) return relay_buffer(pipe, taken);
+
+    wf_bytes piece = {next->data, next->size < PIECE_BYTES ? next->size : PIECE_BYTES};
+    wf_status status = relay_copy(pipe, piece);
+    if (status == WF_OK) wf_transport_sent(pipe->transport, piece.size);
+    return status;
+}
+
+/* WF_WOULD_BLOCK until the end has been relayed. */
+static wf_status relay_queue(wf_reply_pipe *pipe) {
+    while (!pipe->has_ended) {
         if (!pipe->transport) return wf_fail(WF_RESET, "write the reply's body: it was aborted");
-        if (!found_room && !has_room(pipe->request)) return WF_WOULD_BLOCK;
+        if (!pipe->request->kind->has_room(pipe->request)) return WF_WOULD_BLOCK;
 
         const wf_buffer *next = wf_transport_output(pipe->transport);
-        if (!next) return WF_WOULD_BLOCK;
-
-        wf_bytes piece = {next->data, next->size < PIECE_BYTES ? next->size : PIECE_BYTES};
-        wf_status status = relay_piece(pipe, piece);
+        wf_status status = next ? relay_next(pipe, next) : WF_WOULD_BLOCK;
         if (status != WF_OK) return status;
-
-        wf_transport_sent(pipe->transport, piece.size);
     }
-    return relay_piece(pipe, (wf_bytes){"", 0});
+    return relay_copy(pipe, (wf_bytes){"", 0});
 }
 
 /* A failure belongs to the request, and reaches the handler through its next write. */
@@ -80,10 +99,10 @@ static void finish(wf_reply_pipe *pipe, wf_status outcome) {
     if (pipe->transport) wf_transport_fail(pipe->transport, outcome, wf_message(outcome));
 }
 
-static void advance(wf_reply_pipe *pipe, bool found_room) {
+static void advance(wf_reply_pipe *pipe) {
     if (pipe->is_done) return;
 
-    wf_status status = relay_queue(pipe, found_room);
+    wf_status status = relay_queue(pipe);
     if (status != WF_WOULD_BLOCK) finish(pipe, status);
 }
 
@@ -98,7 +117,7 @@ WF_TASK(relay, {
     wf_request *request;
     wf_status status;
 }) {
-    for (; !self->pipe->is_done; advance(self->pipe, true)) {
+    for (; !self->pipe->is_done; advance(self->pipe)) {
         WF_AWAIT(self->status, wf_await_condition(&self->pipe->waiters, has_work, self->pipe));
         if (self->status == WF_OK) {
             WF_AWAIT(self->status, self->request->kind->sendable(self->request));
@@ -115,7 +134,7 @@ WF_END;
 
 static void drain_body(void *state) {
     wf_reply_pipe *pipe = ((pipe_transport *)state)->pipe;
-    if (!pipe->request->reply.filters) advance(pipe, false);
+    if (!pipe->request->reply.filters) advance(pipe);
     if (has_work(pipe) == WF_OK) wf_waiters_wake(&pipe->waiters);
 }
 
@@ -189,7 +208,7 @@ void wf_reply_pipe_end(wf_request *request, bool succeeded) {
     wf_reply_pipe *pipe = request->reply.pipe;
     if (succeeded) {
         wf_half_close(pipe->body);
-        advance(pipe, false);
+        advance(pipe);
     } else {
         pipe->is_done = true;
     }

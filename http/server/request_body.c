@@ -196,6 +196,15 @@ static wf_status watch_for_body(wf_request *request) {
     return wf_task_is_alive(body->watcher) ? WF_OK : wf_request_out_of_memory(request);
 }
 
+static wf_status deliver(wf_request *request, wf_bytes piece) {
+    const wf_exchange_kind *engine = request->kind;
+    wf_buffer *buffer = engine->take_piece ? engine->take_piece(request, piece) : NULL;
+    if (!buffer) return wf_transport_deliver_copy(request->body->transport, piece);
+
+    wf_transport_deliver(request->body->transport, buffer);
+    return WF_OK;
+}
+
 static void fill_body_stream(void *state) {
     wf_request *request = ((body_transport *)state)->request;
     wf_status status;
@@ -207,7 +216,7 @@ static void fill_body_stream(void *state) {
             wf_transport_end(state);
             return;
         }
-        if (status == WF_OK) status = wf_transport_deliver_copy(state, piece);
+        if (status == WF_OK) status = deliver(request, piece);
     } while (status == WF_OK && wf_transport_wants_input(state));
 
     if (status == WF_WOULD_BLOCK) status = watch_for_body(request);

@@ -140,6 +140,10 @@ void wf_buffer_free(wf_buffer *buffer) {
     WF_POISON(&buffer->data, sizeof *buffer - offsetof(wf_buffer, data) + capacity);
 }
 
+void wf_buffer_release(void *buffer) {
+    wf_buffer_free(buffer);
+}
+
 void wf_buffer_cache_clear(void) {
     for (size_t index = 0; index < SIZE_COUNT; index++) {
         while (shelves[index].top)

@@ -159,6 +159,17 @@ void wf_stream_consume(wf_stream handle, size_t size) {
     wf_input_take(stream, size, NULL);
 }
 
+wf_buffer *wf_stream_take(wf_stream handle, wf_bytes tail) {
+    wf_stream_state *stream = tail.size >= WF_LEAST_TAKEN_BYTES ? wf_stream_state_of(handle) : NULL;
+    const wf_buffer *first = stream ? wf_input_first(stream) : NULL;
+    if (!first || tail.size > first->size || tail.data != first->data + first->size - tail.size) {
+        return NULL;
+    }
+
+    wf_input_take(stream, first->size - tail.size, NULL);
+    return wf_input_pop(stream);
+}
+
 static wf_status commit_readable(void *state) {
     wf_stream_wait *wait = state;
 

@@ -221,12 +221,7 @@ static void note_progress(wf_stream_state *stream) {
     }
 }
 
-void wf_transport_sent(void *state, size_t size) {
-    wf_stream_state *stream = wf_stream_served_by(state);
-    if (WF_UNLIKELY(size == 0)) return;
-
-    bool was_full = !wf_output_has_room(stream);
-    drop_taken(stream->output, size);
+static inline void note_sent(wf_stream_state *stream, bool was_full) {
     note_progress(stream);
 
     /* A layer may have stopped reading because it had no room to answer. */
@@ -235,6 +230,31 @@ void wf_transport_sent(void *state, size_t size) {
 
     wf_output_settle(stream->output);
     if (stream->half_close_due && wf_output_size(stream) == 0) pass_on_half_close(stream);
+}
+
+void wf_transport_sent(void *state, size_t size) {
+    wf_stream_state *stream = wf_stream_served_by(state);
+    if (WF_UNLIKELY(size == 0)) return;
+
+    bool was_full = !wf_output_has_room(stream);
+    drop_taken(stream->output, size);
+    note_sent(stream, was_full);
+}
+
+wf_buffer *wf_transport_take(void *state) {
+    wf_stream_state *stream = wf_stream_served_by(state);
+    wf_stream_output *output = stream->output;
+    wf_buffer *first = output ? output->taken : NULL;
+    if (!first || !first->end || first->size < WF_LEAST_TAKEN_BYTES) return NULL;
+
+    bool was_full = !wf_output_has_room(stream);
+    output->taken = first->next;
+    output->size -= first->size;
+    drop_taken(output, 0);
+    note_sent(stream, was_full);
+
+    first->next = NULL;
+    return first;
 }
 
 void wf_transport_wake(void *state) {

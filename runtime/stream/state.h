@@ -11,6 +11,11 @@
 #include "task/lock.h"
 #include "task/worker.h"
 
+enum {
+    /* Fewer bytes are not worth holding a whole buffer for. */
+    WF_LEAST_TAKEN_BYTES = WF_BUFFER_RECEIVE_CAPACITY / 2
+};
+
 typedef struct wf_stream_state wf_stream_state;
 
 typedef struct wf_stream_output {

@@ -1,6 +1,8 @@
 /* How every stream moves bytes: in order, under deadlines, and against backpressure. */
 #include <stdlib.h>
 
+#include <weft/buffer.h>
+
 #include "stream_ends.h"
 
 enum {
@@ -269,12 +271,39 @@ WF_TASK(a_record_may_be_larger_than_the_read_ahead, {
 }
 WF_END;
 
+WF_TASK(an_engine_may_take_the_long_tail_of_a_run, {
+    stream_ends ends;
+    wf_bytes data;
+    size_t offset;
+}) {
+    OPEN_ENDS();
+    wf_spawn_op(write_numbered(NEAR, LARGE));
+
+    while (self->offset < LARGE) {
+        WF_TRY(wf_readable(FAR));
+        WF_TRY(wf_stream_peek(FAR, &self->data));
+        EXPECT(!wf_stream_take(FAR, (wf_bytes){self->data.data, self->data.size - 1}));
+
+        wf_bytes tail = {self->data.data + 1, self->data.size - 1};
+        wf_buffer *taken = wf_stream_take(FAR, tail);
+        EXPECT_EQUAL(taken != NULL, tail.size >= WF_BUFFER_RECEIVE_CAPACITY / 2);
+        EXPECT(!taken || (taken->data == tail.data && taken->size == tail.size));
+        EXPECT(is_numbered(tail, self->offset + 1));
+
+        if (!taken) wf_stream_consume(FAR, self->data.size);
+        wf_buffer_free(taken);
+        self->offset += self->data.size;
+    }
+}
+WF_END;
+
 TASK_TEST(bytes_arrive_in_order_in_both_directions_at_once, 0)
 TASK_TEST(a_half_close_ends_one_direction_only, 0)
 TASK_TEST(large_and_small_writes_keep_their_order, 0)
 TASK_TEST(large_writes_to_a_peer_that_has_aborted_fail_and_so_do_reads, 0)
 TASK_TEST(the_writes_of_one_turn_are_joined_and_a_local_is_copied, 0)
 TASK_TEST(an_engine_reads_and_writes_in_place, 0)
+TASK_TEST(an_engine_may_take_the_long_tail_of_a_run, 0)
 TASK_TEST(borrowed_bytes_are_released_once_whatever_happens, 0)
 TASK_TEST(a_copy_stops_at_its_limit_or_the_end, 0)
 TASK_TEST(a_cancelled_copy_says_how_far_it_got, 0)
@@ -291,6 +320,7 @@ int main(void) {
         cmocka_unit_test(test_large_writes_to_a_peer_that_has_aborted_fail_and_so_do_reads),
         cmocka_unit_test(test_the_writes_of_one_turn_are_joined_and_a_local_is_copied),
         cmocka_unit_test(test_an_engine_reads_and_writes_in_place),
+        cmocka_unit_test(test_an_engine_may_take_the_long_tail_of_a_run),
         cmocka_unit_test(test_borrowed_bytes_are_released_once_whatever_happens),
         cmocka_unit_test(test_a_copy_stops_at_its_limit_or_the_end),
         cmocka_unit_test(test_a_cancelled_copy_says_how_far_it_got),

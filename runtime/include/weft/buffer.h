@@ -23,6 +23,9 @@ typedef struct wf_buffer {
 wf_buffer *wf_buffer_make(size_t capacity);
 void wf_buffer_free(wf_buffer *buffer);
 
+/* wf_buffer_free(), as the `release` of a write by reference. */
+void wf_buffer_release(void *buffer);
+
 WF_PUBLIC_END
 
 #endif

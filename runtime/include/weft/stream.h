@@ -89,6 +89,10 @@ wf_status wf_stream_peek(wf_stream stream, wf_bytes *data);
 /* Drops the first `size` of the bytes that wf_stream_peek() showed. */
 void wf_stream_consume(wf_stream stream, size_t size);
 
+/* If `tail` is the end of those bytes, and too long to copy cheaply: consumes them all, and gives
+ * the caller their buffer (buffer.h), with just `tail` in it. If not, gives NULL and takes none. */
+struct wf_buffer *wf_stream_take(wf_stream stream, wf_bytes tail);
+
 /* Ready when the queue has room; fails if the stream has. Holds the write lease. */
 WF_MUST_USE wf_op wf_writable(wf_stream stream);
 bool wf_stream_has_room(wf_stream stream);

@@ -91,6 +91,10 @@ const wf_buffer *wf_transport_output(void *state);
 /* Drops the first `size` bytes of that chain. Ask for the chain again afterwards. */
 void wf_transport_sent(void *state, size_t size);
 
+/* The same for the whole of its first buffer, which becomes the caller's. NULL, and nothing
+ * changes, if that is borrowed or short enough to copy. */
+wf_buffer *wf_transport_take(void *state);
+
 /* ---- Both ---- */
 
 /* Something has changed: has `fill` tried again if a reader waits, and `drain` if output does. */

@@ -67,11 +67,10 @@ def feed(scale: int, options: Options) -> Sample:
             publisher.sendall(wrk.request("POST /feed", body=b"%d" % event))
             hear(subscribers, b"%d" % event)
 
-        return {
-            CPU: (server.cpu_time() - start).total / events / len(subscribers),
-            BYTES: (server.resident_bytes() - empty) / len(subscribers),
-            ERRORS: 0,
-        }
+        seconds, growth = (server.cpu_time() - start).total, server.resident_bytes() - empty
+
+    count = len(subscribers)
+    return {CPU: 1e6 * seconds / events / count, BYTES: growth / count, ERRORS: 0}
 
 
 def per_unit(scale: int, sample: Sample) -> Sample:

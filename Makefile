@@ -1,28 +1,15 @@
-# Builds Weft into build/. docs/building.md has the details.
+# Builds Weft into build/. docs/building.md has every goal and variable; these are the usual ones.
 #
 #   make                            the libraries (build/lib) and the examples (build/bin)
-#   make setup GOAL...              installs the Debian packages that the goals need, then makes them
+#   make setup GOAL...              installs the packages that the goals need, then makes them
 #   make run                        starts the `hello` server
-#   make run-tls                    the same over HTTPS, with a self-signed certificate
 #   make test                       the C tests in every configuration, then the end-to-end tests
 #   make test-c ONLY="WORD..."      only the C tests, and only those with a WORD in their path
 #   make runtime/tests/NAME_test    builds and runs one C test program
 #   make http/tests/test_NAME.py    runs one end-to-end test file; ARGS= goes to pytest
-#   make test-slow                  the tests that move gigabytes
-#   make test-faults                fails each system call and allocation of a request in turn
-#   make test-postgres              libpq against a PostgreSQL that the test starts
-#   make test-node                  TLS against Node; docs/tls.md has more such goals
-#   make test-browser               the chat example and HTTP/2 in headless Chromium
-#   make test-client-peers          the HTTP client against nginx and Node
-#   make check-bsd                  builds for macOS and compiles for FreeBSD, with zig
-#   make fleet                      restarts three instances behind HAProxy, under load
-#   make soak SECONDS=600           mixed and hostile traffic against five servers at once
-#   make test-promtool              Prometheus's check of the metrics
-#   make test-nghttp2               HTTP/2 with the newest nghttp2; it needs micromamba
-#   make fuzz SECONDS=60            runs each libFuzzer target for that long
-#   make check-windows              builds for Windows, and runs the tests under wine
-#   make bench                      Weft beside its peers (docs/performance.md)
-#   make install | uninstall | dist  with PREFIX and DESTDIR
+#   make bench | soak | fuzz        Weft beside its peers; under hostile traffic; under libFuzzer
+#   make reference                  writes docs/reference/ again, after a public header has changed
+#   make install | uninstall        with PREFIX and DESTDIR
 #   make format | lint | clean
 #
 #   VARIANT=debug|asan|tsan         with assertions and sanitizers, in build/VARIANT
@@ -44,6 +31,7 @@ VERSION := 0.1.0
 
 # Each layer sees only those before it, through their public headers.
 LAYERS := runtime net tls http
+SOURCE_FOLDERS := $(LAYERS) examples loadtests
 
 include .ci/make/toolchain.mk
 include $(LAYERS:%=%/layer.mk) examples/programs.mk
@@ -53,13 +41,11 @@ include .ci/make/packages.mk
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include .ci/make/setup.mk
 else
-include .ci/make/libraries.mk .ci/make/programs.mk .ci/make/tests.mk .ci/make/manual.mk
-include .ci/make/install.mk .ci/make/checks.mk .ci/make/fuzz.mk .ci/make/nghttp2.mk loadtests/bench.mk
-include examples/tests/browser/rules.mk
-include runtime/tests/postgres/rules.mk tls/tests/peers/rules.mk
-include http/tests/client_peers/rules.mk
-include .ci/windows/rules.mk .ci/bsd/rules.mk
-include loadtests/tests/fleet/rules.mk loadtests/soak/rules.mk
+include $(patsubst %,.ci/make/%.mk,libraries programs tests install checks fuzz nghttp2 manual)
+include loadtests/bench.mk
+
+# A folder of tests or tools that has goals of its own keeps them in a rules.mk.
+include $(call files_under,.ci $(SOURCE_FOLDERS),rules.mk)
 
 .PHONY: all run run-tls clean
 all: libraries programs
@@ -67,7 +53,7 @@ all: libraries programs
 run: $(BUILD)/bin/hello$(EXE)
 	$< $(ARGS)
 
-run-tls: $(BUILD)/bin/hello
+run-tls: $(BUILD)/bin/hello$(EXE)
 	$< --self-signed --listen 127.0.0.1:8443 $(ARGS)
 
 clean:

@@ -1,7 +1,6 @@
 # The checks that .ci/run makes beside `make test`. FILES="..." limits format, tidy and
 # task-lint to those sources.
 
-SOURCE_FOLDERS := $(LAYERS) examples loadtests
 C_FILES := $(or $(FILES),$(call files_under,$(SOURCE_FOLDERS),*.[ch]))
 C_SOURCES := $(call native,$(filter %.c,$(C_FILES)))
 PYTHON_FILES := conftest.py runtime/lint/weft-lint $(call files_under,.ci $(SOURCE_FOLDERS),*.py)

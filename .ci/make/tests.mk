@@ -68,5 +68,3 @@ test-slow: needs-pytest all
 
 needs-pytest:
 	$(call require,$(shell $(PYTHON) -c 'import pytest' 2>/dev/null || echo pytest),python3-pytest)
-
-include http/tests/faults/rules.mk http/tests/limits/rules.mk

@@ -3,7 +3,7 @@
 EXAMPLES := $(patsubst examples/%.c,$(BUILD)/bin/%$(EXE),$(call native,$(wildcard examples/*.c)))
 EXAMPLE_SUPPORT := $(call native,$(wildcard examples/support/*.c))
 TASK_BENCH_SOURCES := $(wildcard loadtests/task-bench/*.c)
-TASK_BENCH := $(if $(filter-out windows,$(PLATFORM)),$(BUILD)/bin/task-bench)
+TASK_BENCH := $(and $(TASK_BENCH_SOURCES),$(filter-out windows,$(PLATFORM)),$(BUILD)/bin/task-bench)
 
 examples.includes := -Iexamples $($(TOP).public) $(call module_flags,--cflags,$(PROGRAM_MODULES))
 examples.link := $($(TOP).link) $(call module_flags,--libs,$(PROGRAM_MODULES))

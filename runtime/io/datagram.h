@@ -65,13 +65,13 @@ static inline void wf_ip_address_store(const wf_ip_address *compact, wf_address 
     memcpy(address, compact, sizeof *compact);
 }
 
-static inline size_t wf_ip_size(const wf_ip_address *address) {
-    return address->family == WF_FAMILY_IPV6 ? 16 : 4;
+static inline size_t wf_ip_size(uint16_t family) {
+    return family == WF_FAMILY_IPV6 ? 16 : 4;
 }
 
 static inline bool wf_ip_is_wildcard(const wf_ip_address *address) {
     static const uint8_t zeros[16];
-    return memcmp(address->ip, zeros, wf_ip_size(address)) == 0;
+    return memcmp(address->ip, zeros, wf_ip_size(address->family)) == 0;
 }
 
 /* An IPv4 address as an IPv6 socket names it. */

@@ -16,6 +16,7 @@
 
 #include <weft/offload.h>
 
+#include "io/datagram.h"
 #include "io/driver.h"
 #include "os/call_posix.h"
 #include "os/command.h"
@@ -160,7 +161,7 @@ static bool is_bound_to(int descriptor, const wf_address *wanted) {
     if (bound.family != wanted->family) return false;
     if (bound.family == WF_FAMILY_UNIX) return strcmp(bound.path, wanted->path) == 0;
 
-    return memcmp(bound.ip, wanted->ip, bound.family == WF_FAMILY_IPV4 ? 4 : 16) == 0 &&
+    return memcmp(bound.ip, wanted->ip, wf_ip_size(bound.family)) == 0 &&
            (wanted->port == 0 || bound.port == wanted->port);
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "io/datagram.h"
+
 typedef struct wf_host_name {
     struct wf_host_name *next;
     const wf_host *host; /* NULL for the loopback */
@@ -105,7 +107,7 @@ wf_address wf_host_address(const wf_host *host, wf_family family) {
 }
 
 static bool has_ip(const wf_address *address, wf_address other) {
-    return memcmp(address->ip, other.ip, address->family == WF_FAMILY_IPV4 ? 4 : 16) == 0;
+    return memcmp(address->ip, other.ip, wf_ip_size(address->family)) == 0;
 }
 
 bool wf_simulated_is_wildcard(const wf_address *address) {

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "io/datagram.h"
+
 enum {
     /* Far from real descriptors, so that one is never taken for the other. */
     FIRST_DESCRIPTOR = 1 << 24,
@@ -60,8 +62,7 @@ static bool covers(const wf_simulated_socket *socket, const wf_address *address)
     bool wildcard = wf_simulated_is_wildcard(local);
     if (local->family != address->family)
         return wildcard && local->family == WF_FAMILY_IPV6 && !socket->ipv6_only;
-    return wildcard ||
-           memcmp(local->ip, address->ip, local->family == WF_FAMILY_IPV4 ? 4 : 16) == 0;
+    return wildcard || memcmp(local->ip, address->ip, wf_ip_size(local->family)) == 0;
 }
 
 wf_simulated_socket *wf_simulated_socket_bound(wf_host *host, wf_io_socket_type type,

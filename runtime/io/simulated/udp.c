@@ -59,7 +59,7 @@ static bool is_group(const wf_address *address) {
 }
 
 static bool has_ip(const wf_ip_address *one, const wf_address *other) {
-    return one->family == other->family && memcmp(one->ip, other->ip, wf_ip_size(one)) == 0;
+    return one->family == other->family && memcmp(one->ip, other->ip, wf_ip_size(one->family)) == 0;
 }
 
 /* The socket's count of groups, if it is not in `group`. */

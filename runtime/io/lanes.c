@@ -18,7 +18,8 @@ void wf_lanes_submit(wf_socket_queue *queue, const wf_io_command *command) {
 
     switch (command->action) {
     case WF_IO_RECEIVE:
-        socket->credit = WF_IO_RECEIVE_CREDIT_BYTES / WF_CREDIT_UNIT_BYTES;
+        socket->credit = WF_IO_RECEIVE_CREDIT_BYTES / WF_CREDIT_UNIT_BYTES
+                         << command->credit_doublings;
         occupy(inbound, command->action);
         break;
     case WF_IO_RECEIVE_DATAGRAMS:

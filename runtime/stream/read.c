@@ -47,14 +47,18 @@ static inline wf_loan *open_loan(wf_stream_state *stream) {
     return loan ? loan : wf_loan_make(stream);
 }
 
+static inline bool can_serve_again(const wf_buffer *buffer, size_t size) {
+    size_t capacity = (size_t)(buffer->end - buffer->data);
+    return size <= capacity && capacity <= REUSED_BUFFER_BYTES;
+}
+
 /* An empty buffer for `size` bytes, which the running task has borrowed; or NULL. */
 static inline wf_buffer *borrow_buffer(wf_stream_state *stream, size_t size) {
     wf_loan *loan = open_loan(stream);
     if (WF_UNLIKELY(!loan)) return NULL;
 
     wf_buffer *last = loan->buffer;
-    size_t capacity = last ? (size_t)(last->end - last->data) : 0;
-    if (size <= capacity && capacity <= REUSED_BUFFER_BYTES) {
+    if (last && can_serve_again(last, size)) {
         last->size = 0;
         return last;
     }

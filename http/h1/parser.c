@@ -238,6 +238,7 @@ void wf_h1_parser_init(wf_h1_parser *parser, wf_h1_limits limits, wf_arena *aren
 
 static void expect(wf_h1_parser *parser, llhttp_type_t type) {
     llhttp_init(&parser->llhttp, type, &settings);
+    parser->keep_alive = false;
     parser->trailers = (wf_fields){0};
     begin_section(parser, WF_H1_HEAD);
 }

@@ -382,6 +382,21 @@ static void malformed_responses_are_refused(void **state) {
         check_response("GET", repeated(heads[i], "", 0, "\r\n"), "refused 400");
 }
 
+/* A server asks this as it answers a head that took too long. */
+static void an_unfinished_head_does_not_keep_the_connection(void **state) {
+    (void)state;
+    wf_arena arena = {0};
+    wf_h1_parser parser = {.keep_alive = true};
+    wf_h1_parser_init(&parser, limits, &arena);
+    wf_h1_expect_request(&parser);
+
+    wf_head head;
+    wf_bytes input = wf_string(GET);
+    assert_int_equal(wf_h1_parse_head(&parser, &input, &head), WF_WOULD_BLOCK);
+    assert_false(parser.keep_alive);
+    wf_arena_release(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_joined_and_trimmed),
@@ -397,6 +412,7 @@ int main(void) {
         cmocka_unit_test(malformed_chunks_and_trailers_are_refused),
         cmocka_unit_test(limits_bite_at_the_same_byte_however_the_input_is_split),
         cmocka_unit_test(an_end_within_a_message_is_a_truncation),
+        cmocka_unit_test(an_unfinished_head_does_not_keep_the_connection),
         cmocka_unit_test(the_http2_preface_is_told_from_other_refusals),
         cmocka_unit_test(a_response_ends_by_length_by_chunks_or_with_the_connection),
         cmocka_unit_test(the_method_and_the_status_overrule_a_declared_body),

@@ -28,8 +28,7 @@ typedef struct survey {
 
 /* ---- Folding ---- */
 
-/* Finds the fold among `siblings` that `task` belongs in, or adds it. NULL if there is no memory.
- */
+/* Finds the fold among `siblings` that `task` belongs in, or adds it. NULL without memory. */
 static fold *fold_of(survey *whole, fold **siblings, const wf_task_node *task, int level) {
     const wf_task_type *type = task->node.type;
     wf_task_entry entry = {.worker = wf_worker_index(),

@@ -65,8 +65,16 @@ static char *put(char *end, const char *text, size_t size) {
     return (char *)memcpy(end, text, size) + size;
 }
 
+static bool is_plain(char byte) {
+    return (uint8_t)byte > '"' && (uint8_t)byte < 0x80 && byte != '\\';
+}
+
 static char *put_value(char *end, const char *value) {
-    for (size_t at = 0; value[at];) {
+    size_t at = 0;
+    while (at < WF_LONGEST_LABEL_VALUE && is_plain(value[at]))
+        *end++ = value[at++];
+
+    while (value[at]) {
         size_t size = character_size((const uint8_t *)value + at);
         size_t taken = size > 0 ? size : 1;
         if (at + taken > WF_LONGEST_LABEL_VALUE) break;
@@ -78,18 +86,21 @@ static char *put_value(char *end, const char *value) {
     return end;
 }
 
-void wf_labels_format(const wf_metric *metric, const char *const *values, size_t count,
-                      char text[WF_LABELS_SIZE]) {
+wf_bytes wf_labels_format(const wf_metric *metric, const char *const *values, size_t count,
+                          char text[WF_LABELS_SIZE]) {
     if (count != label_count(metric)) {
         wf_panic("metric %s takes %zu label values, not %zu", metric->name, label_count(metric),
                  count);
     }
 
+    char *end = text;
     for (size_t index = 0; index < count; index++) {
-        if (index > 0) *text++ = ',';
-        text = put(text, metric->labels[index], strlen(metric->labels[index]));
-        text = put_value(put(text, "=\"", 2), values[index] ? values[index] : "");
-        *text++ = '"';
+        if (index > 0) *end++ = ',';
+        end = put(end, metric->labels[index], strlen(metric->labels[index]));
+        end = put_value(put(end, "=\"", 2), values[index] ? values[index] : "");
+        *end++ = '"';
     }
-    *text = '\0';
+
+    *end = '\0';
+    return (wf_bytes){text, (size_t)(end - text)};
 }

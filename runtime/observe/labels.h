@@ -15,8 +15,8 @@ enum {
 /* Panics if `metric` is malformed. */
 void wf_metric_check(const wf_metric *metric);
 
-/* Writes `a="x",b="y"` for a metric that has been checked. */
-void wf_labels_format(const wf_metric *metric, const char *const *values, size_t count,
-                      char text[WF_LABELS_SIZE]);
+/* Writes `a="x",b="y"` and a zero, for a metric that has been checked. */
+wf_bytes wf_labels_format(const wf_metric *metric, const char *const *values, size_t count,
+                          char text[WF_LABELS_SIZE]);
 
 #endif

@@ -26,19 +26,23 @@ static bool make_room(wf_report *report, size_t size) {
     return true;
 }
 
+/* Nearly every piece fits in the room that is left. One that does not is formatted again. */
 void wf_report_add(wf_report *report, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    int size = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
+    for (int size = 0; !report->has_failed;) {
+        report->has_failed = size < 0 || !make_room(report, (size_t)size);
+        if (report->has_failed) return;
 
-    report->has_failed = report->has_failed || size < 0 || !make_room(report, (size_t)size);
-    if (report->has_failed) return;
+        size_t room = report->capacity - report->size;
+        va_list arguments;
+        va_start(arguments, format);
+        size = vsnprintf(report->data + report->size, room, format, arguments);
+        va_end(arguments);
 
-    va_start(arguments, format);
-    vsnprintf(report->data + report->size, (size_t)size + 1, format, arguments);
-    va_end(arguments);
-    report->size += (size_t)size;
+        if (size >= 0 && (size_t)size < room) {
+            report->size += (size_t)size;
+            return;
+        }
+    }
 }
 
 wf_status wf_block_give_back(void *block) {

@@ -9,6 +9,8 @@
 #include "observe/series.h"
 #include "task/worker.h"
 
+#define LEAST_WITH_EXPONENT 1e15
+
 enum {
     NUMBER_SIZE = 40
 };
@@ -51,6 +53,12 @@ static const char *format_number(double value, char text[NUMBER_SIZE]) {
     if (isnan(value)) return "NaN";
     if (isinf(value)) return value > 0 ? "+Inf" : "-Inf";
 
+    /* Most are counts, which are written many times faster as integers. */
+    if (value >= 0 && value < LEAST_WITH_EXPONENT && value == (double)(uint64_t)value) {
+        snprintf(text, NUMBER_SIZE, "%llu", (unsigned long long)value);
+        return text;
+    }
+
     snprintf(text, NUMBER_SIZE, "%.15g", value);
     if (strtod(text, NULL) != value) snprintf(text, NUMBER_SIZE, "%.17g", value);
 
@@ -80,89 +88,106 @@ static void write_heading(wf_report *report, const wf_metric *metric) {
 static void write_sample(wf_report *report, const wf_series *series, const char *suffix,
                          double value) {
     char number[NUMBER_SIZE];
-    wf_report_add(report, *series->labels ? "%s%s{%s} %s\n" : "%s%s%s %s\n", series->metric->name,
-                  suffix, series->labels, format_number(value, number));
+    wf_bytes labels = series->entry.key;
+    wf_report_add(report, labels.size > 0 ? "%s%s{%s} %s\n" : "%s%s%s %s\n",
+                  series->family->metric->name, suffix, labels.data, format_number(value, number));
 }
 
-static void write_histogram(wf_report *report, const wf_series *series) {
+typedef struct bound_text {
+    char text[NUMBER_SIZE];
+} bound_text;
+
+static void write_histogram(wf_report *report, const wf_series *series, const bound_text *bounds) {
+    const wf_metric_family *family = series->family;
+    wf_bytes labels = series->entry.key;
     unsigned long long count = 0;
 
-    for (size_t bucket = 0; bucket <= series->bound_count; bucket++) {
-        char number[NUMBER_SIZE];
-        double bound = bucket < series->bound_count ? series->bounds[bucket] : INFINITY;
-
+    for (size_t bucket = 0; bucket <= family->bound_count; bucket++) {
         count += series->counts[bucket];
-        wf_report_add(report, "%s_bucket{%s%sle=\"%s\"} %llu\n", series->metric->name,
-                      series->labels, *series->labels ? "," : "", format_number(bound, number),
-                      count);
+        wf_report_add(report, "%s_bucket{%s%sle=\"%s\"} %llu\n", family->metric->name, labels.data,
+                      labels.size > 0 ? "," : "",
+                      bucket < family->bound_count ? bounds[bucket].text : "+Inf", count);
     }
     write_sample(report, series, "_sum", series->value);
     write_sample(report, series, "_count", (double)count);
 }
 
-static int compare_series(const void *one, const void *other) {
-    const wf_series *left = *(const wf_series *const *)one;
-    const wf_series *right = *(const wf_series *const *)other;
-
-    int order = strcmp(left->metric->name, right->metric->name);
-    return order != 0 ? order : strcmp(left->labels, right->labels);
+static int compare_labels(const void *one, const void *other) {
+    return strcmp((*(const wf_series *const *)one)->entry.key.data,
+                  (*(const wf_series *const *)other)->entry.key.data);
 }
 
-/* A list that ends in NULL, in memory of the running task; or NULL. */
-static const wf_series **sort_series(const wf_series_table *table) {
-    const wf_series **sorted = wf_task_alloc((table->count + 1) * sizeof(wf_series *), NULL);
-    if (!sorted) return NULL;
+/* Its scratch memory is the running task's. */
+static wf_status write_family(wf_report *report, const wf_metric_family *family) {
+    const wf_series **sorted = wf_task_alloc(family->table.count * sizeof(wf_series *), NULL);
+    bound_text *bounds = wf_task_alloc(family->bound_count * sizeof *bounds, NULL);
+    if (!sorted || !bounds) return WF_NO_MEMORY;
 
     size_t count = 0;
-    for (size_t index = 0; index < table->bucket_count; index++) {
-        for (const wf_series *series = table->buckets[index]; series; series = series->next)
-            sorted[count++] = series;
+    for (const wf_series *series = family->first; series; series = series->next)
+        sorted[count++] = series;
+    qsort(sorted, count, sizeof(wf_series *), compare_labels);
+
+    for (size_t index = 0; index < family->bound_count; index++)
+        format_number(family->bounds[index], bounds[index].text);
+
+    write_heading(report, family->metric);
+    for (size_t index = 0; index < count; index++) {
+        if (family->metric->kind == WF_HISTOGRAM) {
+            write_histogram(report, sorted[index], bounds);
+        } else {
+            write_sample(report, sorted[index], "", sorted[index]->value);
+        }
     }
-    qsort(sorted, count, sizeof(wf_series *), compare_series);
-    return sorted;
+    return WF_OK;
 }
 
-static wf_status write_table(const wf_series_table *table, wf_bytes *text) {
-    const wf_series **sorted = sort_series(table);
+static int compare_names(const void *one, const void *other) {
+    return strcmp((*(const wf_metric_family *const *)one)->metric->name,
+                  (*(const wf_metric_family *const *)other)->metric->name);
+}
+
+static wf_status write_families(const wf_metric_set *families, wf_bytes *text) {
+    const wf_metric_family **sorted = wf_task_alloc(families->table.count * sizeof(wf_metric_family *), NULL);
     if (!sorted) return WF_NO_MEMORY;
 
-    wf_report report = {0};
-    for (size_t index = 0; sorted[index]; index++) {
-        const wf_metric *metric = sorted[index]->metric;
-        bool is_first = index == 0 || sorted[index - 1]->metric != metric;
-        if (is_first && index > 0 && strcmp(sorted[index - 1]->metric->name, metric->name) == 0) {
-            free(report.data);
-            return wf_fail(WF_INVALID, "scrape the metrics: two are called %s", metric->name);
-        }
+    size_t count = 0;
+    for (const wf_metric_family *family = families->first; family; family = family->next)
+        sorted[count++] = family;
+    qsort(sorted, count, sizeof(wf_metric_family *), compare_names);
 
-        if (is_first) write_heading(&report, metric);
-        if (metric->kind == WF_HISTOGRAM) {
-            write_histogram(&report, sorted[index]);
-        } else {
-            write_sample(&report, sorted[index], "", sorted[index]->value);
-        }
+    for (size_t index = 1; index < count; index++) {
+        if (compare_names(&sorted[index - 1], &sorted[index]) != 0) continue;
+
+        return wf_fail(WF_INVALID, "scrape the metrics: two are called %s",
+                       sorted[index]->metric->name);
+    }
+
+    wf_report report = {0};
+    for (size_t index = 0; index < count; index++) {
+        if (write_family(&report, sorted[index]) != WF_OK) report.has_failed = true;
     }
     return wf_report_give_back(&report, text);
 }
 
 /* ---- The scrape ---- */
 
-WF_TASK(scrape_worker, { wf_series_table *total; }) {
+WF_TASK(scrape_worker, { wf_metric_set *total; }) {
     WF_TRY(note_runtime());
-    WF_TRY(wf_series_gather(self->total));
+    WF_TRY(wf_metric_set_gather(self->total));
 }
 WF_END;
 
 WF_TASK(scrape_metrics, {
     wf_bytes *text;
-    wf_series_table total;
+    wf_metric_set total;
     int worker;
 }) {
-    WF_TRY(wf_own(&self->total, wf_series_table_free, NULL));
+    WF_TRY(wf_own(&self->total, wf_metric_set_free, NULL));
     for (; self->worker < wf_worker_count(); self->worker++)
         WF_TRY(wf_on_worker(self->worker, wf_call(scrape_worker, .total = &self->total)));
 
-    WF_TRY(write_table(&self->total, self->text));
+    WF_TRY(write_families(&self->total, self->text));
 }
 WF_END;
 

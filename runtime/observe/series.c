@@ -10,176 +10,136 @@
 #include "observe/labels.h"
 
 enum {
-    FIRST_BUCKET_COUNT = 64,
     DEFAULT_MAX_SERIES = 1000
 };
 
-/* How many series a metric has on this worker. */
-typedef struct family {
-    struct family *next;
-    const wf_metric *metric;
-    size_t size;
-} family;
+/* ---- Families ---- */
 
-typedef struct worker_metrics {
-    wf_series_table table;
-    family *families;
-} worker_metrics;
-
-/* ---- Tables ---- */
-
-/* FNV-1a. */
-static uint64_t hash_of(const wf_metric *metric, const char *labels) {
-    uint64_t hash = (uintptr_t)metric;
-    for (; *labels; labels++)
-        hash = (hash ^ (uint8_t)*labels) * UINT64_C(0x100000001b3);
-    return hash ^ hash >> 29;
+static wf_bytes key_of(const wf_metric *const *metric) {
+    return (wf_bytes){(const char *)metric, sizeof(const wf_metric *)};
 }
 
-static wf_series *look_up(const wf_series_table *table, const wf_metric *metric,
-                          const char *labels) {
-    if (table->count == 0) return NULL;
-
-    wf_series *series = table->buckets[hash_of(metric, labels) % table->bucket_count];
-    while (series && (series->metric != metric || strcmp(series->labels, labels) != 0))
-        series = series->next;
-    return series;
-}
-
-static void put(wf_series_table *table, wf_series *series) {
-    wf_series **bucket = &table->buckets[series->hash % table->bucket_count];
-    series->next = *bucket;
-    *bucket = series;
-    table->count++;
-}
-
-static bool make_room(wf_series_table *table) {
-    if (table->count < table->bucket_count) return true;
-
-    wf_series_table larger = {.bucket_count = 2 * table->bucket_count + FIRST_BUCKET_COUNT - 1};
-    larger.buckets = wf_alloc_shared(larger.bucket_count * sizeof(wf_series *));
-    if (!larger.buckets) return false;
-
-    memset(larger.buckets, 0, larger.bucket_count * sizeof(wf_series *));
-    for (size_t index = 0; index < table->bucket_count; index++) {
-        for (wf_series *series = table->buckets[index], *next; series; series = next) {
-            next = series->next;
-            put(&larger, series);
-        }
-    }
-
-    free(table->buckets);
-    *table = larger;
-    return true;
-}
-
-static wf_series *add_series(wf_series_table *table, const wf_metric *metric, const char *labels) {
+static wf_metric_family *add_family(wf_metric_set *families, const wf_metric *metric) {
     static const double seconds[] = {0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025,
                                      0.05,   0.1,     0.25,   0.5,   1,      2.5,   5,    10};
-    size_t bound_count = metric->bounds ? metric->bound_count : WF_COUNT_OF(seconds);
-    if (metric->kind != WF_HISTOGRAM) bound_count = 0;
+    wf_metric_check(metric);
 
-    size_t size = sizeof(wf_series) + (bound_count + 1) * sizeof(uint64_t);
-    wf_series *series = make_room(table) ? wf_alloc_shared(size + strlen(labels) + 1) : NULL;
+    wf_metric_family *family = wf_alloc_shared(sizeof *family);
+    if (!family) return NULL;
+
+    *family = (wf_metric_family){.next = families->first, .metric = metric};
+    if (metric->kind == WF_HISTOGRAM) {
+        family->bounds = metric->bounds ? metric->bounds : seconds;
+        family->bound_count = metric->bounds ? metric->bound_count : WF_COUNT_OF(seconds);
+    }
+
+    families->first = family;
+    wf_table_insert(&families->table, &family->entry, key_of(&family->metric));
+    return family;
+}
+
+/* Finds it or adds it. NULL if there is no memory. */
+static wf_metric_family *family_of(wf_metric_set *families, const wf_metric *metric) {
+    wf_table_entry *entry = wf_table_find(&families->table, key_of(&metric));
+    return entry ? WF_CONTAINER_OF(entry, wf_metric_family, entry) : add_family(families, metric);
+}
+
+static void free_family(wf_metric_family *family) {
+    for (wf_series *series = family->first, *next; series; series = next) {
+        next = series->next;
+        free(series);
+    }
+    wf_table_clear(&family->table);
+    free(family);
+}
+
+void wf_metric_set_free(void *pointer) {
+    wf_metric_set *families = pointer;
+
+    for (wf_metric_family *family = families->first, *next; family; family = next) {
+        next = family->next;
+        free_family(family);
+    }
+    wf_table_clear(&families->table);
+}
+
+/* ---- Series ---- */
+
+static wf_series *find_series(const wf_metric_family *family, wf_bytes labels) {
+    wf_table_entry *entry = wf_table_find(&family->table, labels);
+    return entry ? WF_CONTAINER_OF(entry, wf_series, entry) : NULL;
+}
+
+static wf_series *add_series(wf_metric_family *family, wf_bytes labels) {
+    size_t size = sizeof(wf_series) + (family->bound_count + 1) * sizeof(uint64_t);
+    wf_series *series = wf_alloc_shared(size + labels.size + 1);
     if (!series) return NULL;
 
     memset(series, 0, size);
-    series->metric = metric;
-    series->hash = hash_of(metric, labels);
-    series->labels = memcpy((char *)series + size, labels, strlen(labels) + 1);
-    series->bounds = metric->bounds ? metric->bounds : seconds;
-    series->bound_count = bound_count;
-    put(table, series);
+    series->family = family;
+    series->next = family->first;
+    family->first = series;
+
+    labels.data = memcpy((char *)series + size, labels.data, labels.size + 1);
+    wf_table_insert(&family->table, &series->entry, labels);
     return series;
 }
 
-void wf_series_table_free(void *pointer) {
-    wf_series_table *table = pointer;
-
-    for (size_t index = 0; index < table->bucket_count; index++) {
-        for (wf_series *series = table->buckets[index], *next; series; series = next) {
-            next = series->next;
-            free(series);
-        }
-    }
-    free(table->buckets);
-}
-
-/* ---- This worker's ---- */
-
-static void free_worker_metrics(void *value) {
-    worker_metrics *own = value;
-    wf_series_table_free(&own->table);
-
-    for (family *each = own->families, *next; each; each = next) {
-        next = each->next;
-        free(each);
-    }
-}
-
-static wf_worker_slot slot = {.size = sizeof(worker_metrics), .destroy = free_worker_metrics};
-
-static family *family_of(worker_metrics *own, const wf_metric *metric) {
-    for (family *each = own->families; each; each = each->next) {
-        if (each->metric == metric) return each;
-    }
-
-    wf_metric_check(metric);
-    family *made = wf_alloc_shared(sizeof *made);
-    if (!made) return NULL;
-
-    *made = (family){own->families, metric, 0};
-    own->families = made;
-    return made;
-}
-
-static wf_series *overflow_of(worker_metrics *own, const wf_metric *metric, size_t count) {
+static wf_series *overflow_of(wf_metric_family *family, size_t count) {
     const char *values[WF_MOST_LABELS];
     for (size_t index = 0; index < WF_MOST_LABELS; index++)
         values[index] = "overflow";
 
-    char labels[WF_LABELS_SIZE];
-    wf_labels_format(metric, values, count, labels);
-    wf_series *series = look_up(&own->table, metric, labels);
+    char text[WF_LABELS_SIZE];
+    wf_bytes labels = wf_labels_format(family->metric, values, count, text);
+    wf_series *series = find_series(family, labels);
     if (series) return series;
 
     wf_log_limited(WF_LOG_WARNING, "metric %s: too many label values; the rest are \"overflow\"",
-                   metric->name);
-    return add_series(&own->table, metric, labels);
+                   family->metric->name);
+    return add_series(family, labels);
 }
 
-wf_series *wf_series_find(const wf_metric *metric, const char *const *values, size_t count) {
-    worker_metrics *own = wf_worker_local(&slot);
-    family *kin = own ? family_of(own, metric) : NULL;
-    if (!kin) return NULL;
+/* ---- This worker's ---- */
 
-    char labels[WF_LABELS_SIZE];
-    wf_labels_format(metric, values, count, labels);
-    wf_series *series = look_up(&own->table, metric, labels);
+static wf_worker_slot slot = {.size = sizeof(wf_metric_set), .destroy = wf_metric_set_free};
+
+wf_series *wf_series_find(const wf_metric *metric, const char *const *values, size_t count) {
+    wf_metric_set *own = wf_worker_local(&slot);
+    wf_metric_family *family = own ? family_of(own, metric) : NULL;
+    if (!family) return NULL;
+
+    char text[WF_LABELS_SIZE];
+    wf_bytes labels = wf_labels_format(metric, values, count, text);
+    wf_series *series = find_series(family, labels);
     if (series) return series;
 
     size_t limit = metric->max_series ? metric->max_series : DEFAULT_MAX_SERIES;
-    if (kin->size == limit) return overflow_of(own, metric, count);
-
-    series = add_series(&own->table, metric, labels);
-    kin->size += series != NULL;
-    return series;
+    return family->table.count < limit ? add_series(family, labels) : overflow_of(family, count);
 }
 
-wf_status wf_series_gather(wf_series_table *total) {
-    const worker_metrics *own = wf_worker_local(&slot);
+static wf_status gather_family(wf_metric_set *total, const wf_metric_family *own) {
+    wf_metric_family *family = family_of(total, own->metric);
+    if (!family) return WF_NO_MEMORY;
+
+    for (const wf_series *series = own->first; series; series = series->next) {
+        wf_series *sum = find_series(family, series->entry.key);
+        if (!sum) sum = add_series(family, series->entry.key);
+        if (!sum) return WF_NO_MEMORY;
+
+        sum->value += series->value;
+        for (size_t bucket = 0; bucket <= family->bound_count; bucket++)
+            sum->counts[bucket] += series->counts[bucket];
+    }
+    return WF_OK;
+}
+
+wf_status wf_metric_set_gather(wf_metric_set *total) {
+    const wf_metric_set *own = wf_worker_local(&slot);
     if (!own) return WF_NO_MEMORY;
 
-    for (size_t index = 0; index < own->table.bucket_count; index++) {
-        for (const wf_series *each = own->table.buckets[index]; each; each = each->next) {
-            wf_series *sum = look_up(total, each->metric, each->labels);
-            if (!sum) sum = add_series(total, each->metric, each->labels);
-            if (!sum) return WF_NO_MEMORY;
-
-            sum->value += each->value;
-            for (size_t bucket = 0; bucket <= each->bound_count; bucket++)
-                sum->counts[bucket] += each->counts[bucket];
-        }
+    for (const wf_metric_family *family = own->first; family; family = family->next) {
+        if (family->first && gather_family(total, family) != WF_OK) return WF_NO_MEMORY;
     }
     return WF_OK;
 }
@@ -197,8 +157,9 @@ void wf_series_set(wf_series *series, double value) {
 void wf_series_observe(wf_series *series, double value) {
     if (!series) return;
 
+    const wf_metric_family *family = series->family;
     size_t bucket = 0;
-    while (bucket < series->bound_count && !(value <= series->bounds[bucket]))
+    while (bucket < family->bound_count && !(value <= family->bounds[bucket]))
         bucket++;
 
     series->counts[bucket]++;

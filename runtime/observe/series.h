@@ -1,34 +1,46 @@
-/* A table of series: each worker has one, and a scrape adds them all into another. */
+/* Sets of series: each worker has one, and a scrape adds them all into another. */
 #ifndef WF_OBSERVE_SERIES_H
 #define WF_OBSERVE_SERIES_H
 
 #include <weft/metrics.h>
+#include <weft/table.h>
+
+/* The series of one metric. */
+typedef struct wf_metric_family {
+    wf_table_entry entry; /* under the bytes of `metric` */
+    struct wf_metric_family *next;
+    const wf_metric *metric;
+
+    /* None unless it is a histogram. */
+    const double *bounds;
+    size_t bound_count;
+
+    wf_table table;
+    wf_series *first;
+} wf_metric_family;
 
 struct wf_series {
-    wf_series *next; /* in its bucket */
-    const wf_metric *metric;
-    uint64_t hash;
-    const char *labels; /* as they stand between the braces */
+    wf_table_entry entry; /* under its labels, as they stand between the braces; a zero follows */
+    wf_series *next;
+    const wf_metric_family *family;
 
     /* A counter's or a gauge's value; the sum of a histogram. */
     double value;
 
-    /* A histogram has one more count than bounds, each of its own bucket alone. */
-    const double *bounds;
-    size_t bound_count;
+    /* One more than the bounds, each of its own bucket alone. */
     uint64_t counts[];
 };
 
 /* The zero value is empty. Any thread may use one, but only one at a time. */
-typedef struct wf_series_table {
-    wf_series **buckets;
-    size_t bucket_count, count;
-} wf_series_table;
+typedef struct wf_metric_set {
+    wf_table table;
+    wf_metric_family *first;
+} wf_metric_set;
 
 /* Adds this worker's figures to `total`. */
-wf_status wf_series_gather(wf_series_table *total);
+wf_status wf_metric_set_gather(wf_metric_set *total);
 
-/* Frees what a wf_series_table holds. */
-void wf_series_table_free(void *table);
+/* Frees what a wf_metric_set holds. */
+void wf_metric_set_free(void *pointer);
 
 #endif

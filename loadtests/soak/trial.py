@@ -114,7 +114,7 @@ def soak(trial: Trial, site: Site) -> None:
     cast.join(lambda: all(site.counts[name] for name in TRAFFIC))
 
     trial.figures.update({name: site.counts[name] for name in [*SHOWN, REFUSALS]})
-    trial.failures += cast.failures
+    trial.failures += cast.failures[:2]  # The rest mostly follow from these.
     trial.record("json").write_text(json.dumps(samples))
     if cast.failures:
         return
@@ -143,7 +143,7 @@ def run(trial: Trial) -> Trial:
             with contextlib.redirect_stdout(output), site.server:
                 soak(trial, site)
     except Exception:
-        trial.failures.append(traceback.format_exc()[-6000:])
+        trial.failures.append(traceback.format_exc()[-8000:])
 
     if trial.failures:
         trial.failures.append(f"The server's log is in {log}")

@@ -64,17 +64,27 @@ WF_TASK(endless, {
 }
 WF_END;
 
+/* The origin's own copy of a right message, and nothing for a wrong one. An echo would hide a fault
+ * that is made on the way in and undone on the way out. */
+static wf_bytes confirmation_of(wf_bytes message) {
+    bool is_right = message.size <= SCENARIO_LARGEST_BODY &&
+                    memcmp(message.data, scenario_text(0).data, message.size) == 0;
+    return scenario_text(is_right ? message.size : 0);
+}
+
 WF_TASK(chat, {
     wf_request *request;
     wf_websocket socket;
-    wf_websocket_message message;
+    wf_websocket_message heard;
 }) {
-    WF_TRY(wf_websocket_accept(self->request, &(wf_websocket_options){.compression = true},
-                               &self->socket));
+    static const wf_websocket_options options = {.compression = true};
+    WF_TRY(wf_websocket_accept(self->request, &options, &self->socket));
+
     for (;;) {
-        WF_TRY(wf_websocket_receive(self->socket, &self->message));
-        if (self->message.kind == WF_WEBSOCKET_CLOSE) break;
-        WF_TRY(wf_websocket_send(self->socket, self->message.kind, self->message.data));
+        WF_TRY(wf_websocket_receive(self->socket, &self->heard));
+        if (self->heard.kind != WF_WEBSOCKET_TEXT) break;
+
+        WF_TRY(wf_websocket_send(self->socket, WF_WEBSOCKET_TEXT, confirmation_of(self->heard.data)));
     }
 }
 WF_END;

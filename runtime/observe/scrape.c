@@ -148,7 +148,8 @@ static int compare_names(const void *one, const void *other) {
 }
 
 static wf_status write_families(const wf_metric_set *families, wf_bytes *text) {
-    const wf_metric_family **sorted = wf_task_alloc(families->table.count * sizeof(wf_metric_family *), NULL);
+    const wf_metric_family **sorted =
+        wf_task_alloc(families->table.count * sizeof(wf_metric_family *), NULL);
     if (!sorted) return WF_NO_MEMORY;
 
     size_t count = 0;

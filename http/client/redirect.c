@@ -3,7 +3,7 @@
 
 #include "client/download.h"
 #include "client/request.h"
-#include "message/syntax.h"
+#include "message/text.h"
 
 /* Credentials go by many names, such as X-Api-Key, so only what is known to be harmless follows a
  * redirect to another origin. */
@@ -20,21 +20,15 @@ static const char *const harmless_prefixes[] = {
     "User-Agent",
 };
 
-static bool begins_with(wf_bytes name, const char *prefix) {
-    wf_bytes wanted = wf_string(prefix);
-    return name.size >= wanted.size &&
-           wf_http_same_word((wf_bytes){name.data, wanted.size}, wanted);
-}
-
 static bool may_be_secret(wf_bytes name) {
     for (size_t i = 0; i < WF_COUNT_OF(harmless_prefixes); i++) {
-        if (begins_with(name, harmless_prefixes[i])) return false;
+        if (wf_begins_with(name, wf_string(harmless_prefixes[i]))) return false;
     }
     return true;
 }
 
 static bool describes_body(wf_bytes name) {
-    return begins_with(name, "Content-") || wf_name_is(name, WF_LITERAL("expect"));
+    return wf_begins_with(name, WF_LITERAL("Content-")) || wf_name_is(name, WF_LITERAL("expect"));
 }
 
 static void drop_headers(wf_field_list *headers, bool (*unwanted)(wf_bytes name)) {

@@ -4,7 +4,7 @@
 #include <weft/endpoint.h>
 #include <weft/http_message.h>
 
-#include "message/syntax.h"
+#include "message/text.h"
 
 enum {
     MAX_HOST_BYTES = 254,
@@ -65,10 +65,7 @@ static wf_status out_of_memory(void) {
 
 static const scheme *find_scheme(wf_bytes text) {
     for (const scheme *known = schemes; known < schemes + WF_COUNT_OF(schemes); known++) {
-        wf_bytes prefix = wf_string(known->prefix);
-        if (text.size >= prefix.size &&
-            wf_http_same_word((wf_bytes){text.data, prefix.size}, prefix))
-            return known;
+        if (wf_begins_with(text, wf_string(known->prefix))) return known;
     }
     return NULL;
 }

@@ -2,6 +2,8 @@
 #ifndef WF_MESSAGE_TEXT_H
 #define WF_MESSAGE_TEXT_H
 
+#include <weft/http_message.h>
+
 #include "message/syntax.h"
 
 /* Takes what stands before the first `separator` off `text`, and drops the separator. Without one
@@ -17,6 +19,12 @@ static inline wf_bytes wf_cut(wf_bytes *text, char separator) {
 static inline wf_bytes wf_unquoted(wf_bytes text) {
     bool is_quoted = text.size >= 2 && text.data[0] == '"' && text.data[text.size - 1] == '"';
     return is_quoted ? (wf_bytes){text.data + 1, text.size - 2} : text;
+}
+
+/* Whether `text` begins with `prefix`, in any letter case. */
+static inline bool wf_begins_with(wf_bytes text, wf_bytes prefix) {
+    return text.size >= prefix.size &&
+           wf_http_same_word((wf_bytes){text.data, prefix.size}, prefix);
 }
 
 /* With no `data` it only counts. */

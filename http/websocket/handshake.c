@@ -90,8 +90,7 @@ static int find_parameter(wf_bytes name) {
 /* 0 unless `value`, which may be quoted, is from 8 to 15. */
 static int read_window_bits(wf_bytes value) {
     static const char *const sizes[] = {"15", "14", "13", "12", "11", "10", "9", "8"};
-    if (value.size > 2 && value.data[0] == '"' && value.data[value.size - 1] == '"')
-        value = (wf_bytes){value.data + 1, value.size - 2};
+    value = wf_unquoted(value);
 
     for (size_t i = 0; i < WF_COUNT_OF(sizes); i++) {
         if (wf_same_bytes(value, wf_string(sizes[i]))) return WF_DEFLATE_MAX_WINDOW_BITS - (int)i;
@@ -128,8 +127,7 @@ bool wf_handshake_read_deflate(wf_bytes extension, int *server_bits, int *client
 /* ---- Origins ---- */
 
 static bool take_prefix(wf_bytes *text, wf_bytes prefix) {
-    if (text->size < prefix.size || !wf_http_same_word((wf_bytes){text->data, prefix.size}, prefix))
-        return false;
+    if (!wf_begins_with(*text, prefix)) return false;
 
     *text = wf_skip(*text, prefix.size);
     return true;

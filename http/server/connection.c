@@ -54,6 +54,8 @@ WF_TASK(connection, {
 
     /* Clients vanish all the time. That is no failure of the server's, and not worth a log line. */
     if (self->status == WF_CLOSED || self->status == WF_TIMED_OUT) {
+        /* So that close_notify leaves in one send with the last reply. */
+        if (is_secure(self->service)) wf_half_close(self->peer);
         WF_AWAIT(self->status, wf_flush(self->peer));
     }
     if (self->status != WF_OK) wf_abort(self->peer);

@@ -27,7 +27,6 @@ typedef struct wf_io_socket {
 /* A receive ends by itself, as if cancelled, once it has brought about this much. A cancel can come
  * late, and a fast peer would fill memory meanwhile. To go on, submit another. */
 #define WF_IO_RECEIVE_CREDIT_BYTES (256 * 1024)
-#define WF_IO_MOST_CREDIT_DOUBLINGS 3
 
 /* The same for datagrams, where each buffer counts WF_IO_DATAGRAM_OVERHEAD_BYTES more. */
 #define WF_IO_DATAGRAM_CREDIT_BYTES (2 * 1024 * 1024)
@@ -67,7 +66,6 @@ typedef struct wf_io_command {
     union {
         const wf_address *address; /* WF_IO_CONNECT */
         wf_buffer *buffers;        /* to send: a chain, not changed until the event */
-        uint8_t credit_doublings;  /* WF_IO_RECEIVE */
         bool abort;                /* WF_IO_CLOSE */
     };
 } wf_io_command;

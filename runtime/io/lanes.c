@@ -18,8 +18,7 @@ void wf_lanes_submit(wf_socket_queue *queue, const wf_io_command *command) {
 
     switch (command->action) {
     case WF_IO_RECEIVE:
-        socket->credit = WF_IO_RECEIVE_CREDIT_BYTES / WF_CREDIT_UNIT_BYTES
-                         << command->credit_doublings;
+        socket->credit = WF_IO_RECEIVE_CREDIT_BYTES / WF_CREDIT_UNIT_BYTES;
         occupy(inbound, command->action);
         break;
     case WF_IO_RECEIVE_DATAGRAMS:

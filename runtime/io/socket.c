@@ -25,12 +25,6 @@ enum {
     LONG_OUTPUT_BYTES = 16 * 1024
 };
 
-/* Receives that follow each other this quickly earn more credit, and this slowly lose it. */
-enum {
-    QUICK_RENEWAL_MILLIS = 1,
-    SLOW_RENEWAL_MILLIS = 5
-};
-
 typedef struct wf_linger {
     wf_timer timer;
     wf_socket *socket;
@@ -95,26 +89,10 @@ void wf_socket_close(wf_socket *socket, bool abort) {
 
 /* ---- Receiving ---- */
 
-/* A renewal leaves the socket unread for a moment, for longer if it comes from another thread. So a
- * reader that keeps up gets more credit: no more than it uses in a few milliseconds. */
-static void start_receiving(wf_socket *socket) {
-    uint16_t now = (uint16_t)(wf_this_worker->recent / WF_MILLIS(1));
-    uint16_t elapsed = (uint16_t)(now - socket->received_at);
-    socket->received_at = now;
-
-    if (elapsed >= SLOW_RENEWAL_MILLIS) socket->credit_doublings = 0;
-    wf_io_submit((wf_io_command){.socket = &socket->io,
-                                 .action = WF_IO_RECEIVE,
-                                 .credit_doublings = socket->credit_doublings});
-
-    if (elapsed <= QUICK_RENEWAL_MILLIS && socket->credit_doublings < WF_IO_MOST_CREDIT_DOUBLINGS)
-        socket->credit_doublings++;
-}
-
 static void receive(wf_socket *socket) {
     if (socket->receiving == IDLE) {
         socket->receiving = RECEIVING;
-        start_receiving(socket);
+        submit(socket, WF_IO_RECEIVE);
     } else if (socket->receiving == PAUSING) {
         socket->receiving = RESUMING;
     }

@@ -19,9 +19,7 @@ typedef struct wf_socket {
         wf_buffer *orphans; /* what an aborted stream was sending */
     };
     struct wf_linger *linger;
-    uint16_t sent_bytes;  /* stops counting once it is large */
-    uint16_t received_at; /* when its latest receive began, in milliseconds that wrap around */
-    uint8_t credit_doublings;
+    uint32_t sent_bytes; /* stops counting once it is large */
     uint8_t receiving;
     bool sending;
     bool half_closed;

@@ -71,17 +71,14 @@ CASE(a_receive_that_nobody_renews_stops_a_flood) {
 
     for (int round = 0; round < 8; round++) {
         size_t before = server->received;
-        uint8_t doublings = round % (WF_IO_MOST_CREDIT_DOUBLINGS + 1);
-        size_t credit = (size_t)WF_IO_RECEIVE_CREDIT_BYTES << doublings;
-
-        probe_command(server,
-                      (wf_io_command){.action = WF_IO_RECEIVE, .credit_doublings = doublings});
+        probe_submit(server, WF_IO_RECEIVE);
         server->renews = false;
         WAIT_UNTIL(!server->inbound_busy || server->received == client->to_send);
 
         /* An io_uring before Linux 6.17 overshoots by the buffers that it has at hand. */
         assert_int_equal(server->inbound.status, WF_CANCELLED);
-        assert_in_range(server->received - before, credit / 2, credit + MEBIBYTE);
+        assert_in_range(server->received - before, WF_IO_RECEIVE_CREDIT_BYTES / 2,
+                        WF_IO_RECEIVE_CREDIT_BYTES + MEBIBYTE);
     }
 }
 

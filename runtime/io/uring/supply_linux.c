@@ -6,7 +6,7 @@ static const struct {
     unsigned capacity, first_wanted, most_wanted;
 } kinds[] = {
     [WF_GROUP_USUAL] = {WF_BUFFER_RECEIVE_CAPACITY, 32, WF_SUPPLY_SLOTS},
-    [WF_GROUP_BULK] = {WF_BUFFER_BULK_CAPACITY, 0, 64},
+    [WF_GROUP_BULK] = {WF_BUFFER_BULK_CAPACITY, 0, 16},
 };
 
 #define SHARED_SIZE (WF_SUPPLY_SLOTS * sizeof(struct io_uring_buf))

@@ -195,6 +195,13 @@ wf_status wf_reply_send(wf_request *request, wf_bytes data, bool last);
  * takes over `buffer`. */
 wf_status wf_reply_send_buffer(wf_request *request, wf_buffer *buffer);
 
+/* Takes the outcome of a wait for room, and gives it back. A failure there is the client's, and so
+ * is not logged. */
+static inline wf_status wf_reply_note_room(wf_request *request, wf_status outcome) {
+    request->reply.peer_is_gone = outcome != WF_OK && outcome != WF_NO_MEMORY;
+    return outcome;
+}
+
 /* Replies with the status's phrase as text, and `detail` unless it is NULL. */
 wf_status wf_reply_with_reason(wf_request *request, int status, const char *detail);
 

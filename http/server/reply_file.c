@@ -83,7 +83,7 @@ WF_TASK(send_pieces, {
 }) {
     for (; self->reply->left > 0; advance(self->reply)) {
         WF_AWAIT(self->outcome, self->request->kind->sendable(self->request));
-        WF_TRY(note_outcome(self->request, self->outcome));
+        WF_TRY(wf_reply_note_room(self->request, self->outcome));
 
         WF_TRY(read_piece(self->reply));
         WF_TRY(check_piece(self->reply));

@@ -124,8 +124,7 @@ WF_TASK(relay, {
         }
         if (self->status == WF_OK || self->pipe->is_done) continue;
 
-        self->request->reply.peer_is_gone = self->status != WF_NO_MEMORY;
-        finish(self->pipe, self->status);
+        finish(self->pipe, wf_reply_note_room(self->request, self->status));
     }
 }
 WF_END;

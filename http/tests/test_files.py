@@ -1,12 +1,17 @@
 """Static files, through the `serve` example."""
 
+import contextlib
 import gzip
 import os
 import re
+import socket
+import ssl
 import subprocess
 import time
 
+import hpack
 import pytest
+from h2_frames import END_HEADERS, END_STREAM, PREFACE, Type, frame
 from http_clients import Curl, request
 from testing.server import PATIENCE_SECONDS
 
@@ -174,6 +179,28 @@ def test_a_client_that_leaves_in_the_middle_is_not_logged(start_server, connect,
     client.send(request("GET /long"))
     client.reader.read(MIB)
     client.reset()
+    server.stop()
+    assert server.log == ""
+
+
+def test_nor_is_one_that_leaves_without_ending_its_tls(start_server, certificate, tmp_path):
+    with open(tmp_path / "long", "wb") as file:
+        file.truncate(1024 * MIB)
+    server = start_server("serve", tmp_path, *certificate.flags)
+
+    fields = {":method": "GET", ":scheme": "https", ":authority": "h", ":path": "/long"}
+    head = hpack.Encoder().encode(fields)
+    context = ssl.create_default_context(cafile=certificate.root)
+    context.set_alpn_protocols(["h2"])
+    with context.wrap_socket(server.connect(), server_hostname="localhost") as client:
+        client.sendall(PREFACE + frame(Type.SETTINGS))
+        client.sendall(frame(Type.HEADERS, END_STREAM | END_HEADERS, 1, head))
+        with client.makefile("rb") as reader:
+            assert len(reader.read(65535)) == 65535  # The window is then used up.
+        client.shutdown(socket.SHUT_WR)
+        with contextlib.suppress(ConnectionError):
+            while client.recv(MIB):
+                pass
     server.stop()
     assert server.log == ""
 

@@ -113,8 +113,12 @@ WF_TASK(read_hosts, {
     wf_bytes text;
     wf_hosts_file hosts;
     wf_address found[64];
+    wf_status status;
 }) {
-    WF_TRY(wf_hosts_file_read(self->path, &self->hosts));
+    WF_AWAIT(self->status, wf_hosts_file_read(self->path, &self->hosts));
+    REQUIRE(self->status == (memchr(self->text.data, '\0', self->text.size) ? WF_INVALID : WF_OK));
+    if (self->status != WF_OK) WF_RETURN(WF_OK);
+
     check_words(&self->hosts, self->text);
     REQUIRE(wf_hosts_file_find(&self->hosts, "last.test", self->found, 64) > 0);
 }
@@ -132,8 +136,7 @@ static void check_hosts_file(wf_bytes text) {
     wf_counts leaks;
     const wf_config config = {.simulation = &(wf_simulation){0}, .leaks = &leaks};
     wf_log_set_level(WF_LOG_ERROR);
-    wf_status status = wf_run_type(&config, &read_hosts_task, read_hosts_arguments(&frame));
-    REQUIRE(status == (memchr(text.data, '\0', text.size) ? WF_INVALID : WF_OK));
+    REQUIRE(wf_run_type(&config, &read_hosts_task, read_hosts_arguments(&frame)) == WF_OK);
     REQUIRE(leaks.heap_blocks == 0);
     fclose(file);
 }

@@ -35,7 +35,7 @@ def growth_row(name: str, title: str) -> Row:
         usual = figure_of(server, options, SERVER_CORE, name)
         return {GROWTH: figure_of(server, options, SERVER_CORE, name, "tenfold") / usual}
 
-    return Row(f"{name}-growth", title, ["weft"], compare, GROWTH, [Target(GROWTH, MOST_GROWTH)])
+    return Row(f"{name}-10x", title, ["weft"], compare, GROWTH, [Target(GROWTH, MOST_GROWTH)])
 
 
 THIRD_OF_TOKIO = Target(NANOSECONDS, 0.333, ["tokio"])
@@ -63,9 +63,9 @@ ROWS = [
     row("timers", "The CPU time of a sleep, among 10,000", BEST_PEER),
     row("offload", "A blocking job, 16 at once", Target(NANOSECONDS, 1, ["tokio"]), TWO_CORES,
         ["tokio", "weft"]),
-    growth_row("timers", "Sleeping tasks, 10,000 and 100,000"),
-    growth_row("broadcast", "Subscribers to a broadcast, 1,000 and 10,000"),
-    growth_row("mutex", "Tasks at a mutex, 100 and 1,000"),
-    growth_row("single_flight", "Keys in flight, 500 and 5,000"),
-    growth_row("group", "Members of a group, 1,000 and 10,000"),
+    growth_row("timers", "100,000 sleeping tasks, against 10,000"),
+    growth_row("broadcast", "A broadcast to 10,000 subscribers, against 1,000"),
+    growth_row("mutex", "1,000 tasks at a mutex, against 100"),
+    growth_row("single_flight", "5,000 keys in flight, against 500"),
+    growth_row("group", "A group of 10,000, against 1,000"),
 ]

@@ -1,4 +1,4 @@
-/* Reads a hosts file into a table that is sorted by name. */
+/* Reads a hosts file into a table of names. */
 #include <weft/hosts_file.h>
 
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 #include <weft/memory.h>
 #include <weft/offload.h>
 #include <weft/primitive.h>
+#include <weft/table.h>
 
 #include "dns/name.h"
 #include "words.h"
@@ -19,27 +20,34 @@
 
 /* Smaller than a wf_address, since a blocklist has hundreds of thousands. */
 typedef struct wf_hosts_entry {
-    const char *name;
+    wf_table_entry place;              /* only a name's first entry is in the table */
+    const struct wf_hosts_entry *next; /* of the same name */
     uint8_t ip[16];
     uint32_t zone;
     uint16_t family;
 } wf_hosts_entry;
 
+/* One block: this, the entries, and then their names. */
+typedef struct wf_hosts_table {
+    wf_table by_name;
+    wf_hosts_entry entries[];
+} wf_hosts_table;
+
 /* The file is scanned twice: to measure the table, and then to fill it. */
 typedef struct scan {
     const char *path;
     wf_bytes text;
-    wf_hosts_entry *entries; /* NULL in the first scan */
-    char *names;             /* they follow the entries, in the order of the file */
+    wf_hosts_table *table; /* NULL in the first scan */
+    char *names;
     size_t count, name_bytes;
 } scan;
 
 static void add_entry(scan *self, const char *name, const wf_address *address) {
-    size_t size = strlen(name) + 1;
+    size_t size = strlen(name);
 
-    if (self->entries) {
-        wf_hosts_entry *entry = &self->entries[self->count];
-        entry->name = memcpy(self->names + self->name_bytes, name, size);
+    if (self->table) {
+        wf_hosts_entry *entry = &self->table->entries[self->count];
+        entry->place.key = (wf_bytes){memcpy(self->names + self->name_bytes, name, size), size};
         entry->zone = address->zone;
         entry->family = address->family;
         memcpy(entry->ip, address->ip, sizeof entry->ip);
@@ -49,7 +57,7 @@ static void add_entry(scan *self, const char *name, const wf_address *address) {
 }
 
 static void skip(const scan *self, size_t line_number, wf_bytes word, const char *cause) {
-    if (self->entries) return;
+    if (self->table) return;
 
     wf_log_limited(WF_LOG_WARNING, "%s:%lu: skipped \"%.*s\": %s", self->path,
                    (unsigned long)line_number, (int)word.size, word.data, cause);
@@ -99,12 +107,28 @@ static void scan_text(scan *self) {
     }
 }
 
-static int by_name_then_place(const void *one, const void *other) {
-    const char *first = ((const wf_hosts_entry *)one)->name;
-    const char *second = ((const wf_hosts_entry *)other)->name;
+static wf_hosts_entry *first_entry(const wf_hosts_table *table, wf_bytes name) {
+    wf_table_entry *place = table ? wf_table_find(&table->by_name, name) : NULL;
+    return place ? WF_CONTAINER_OF(place, wf_hosts_entry, place) : NULL;
+}
 
-    int order = strcmp(first, second);
-    return order != 0 ? order : (first > second) - (first < second);
+/* From the last to the first, so that each goes in front of those that follow it in the file. */
+static void index_entries(wf_hosts_table *table, size_t count) {
+    table->by_name = (wf_table){0};
+
+    while (count-- > 0) {
+        wf_hosts_entry *entry = &table->entries[count];
+        wf_hosts_entry *later = first_entry(table, entry->place.key);
+        if (later) wf_table_remove(&table->by_name, &later->place);
+
+        entry->next = later;
+        wf_table_insert(&table->by_name, &entry->place, entry->place.key);
+    }
+}
+
+static void free_table(void *table) {
+    if (table) wf_table_clear(&((wf_hosts_table *)table)->by_name);
+    free(table);
 }
 
 static wf_status build_table(void *context) {
@@ -117,13 +141,19 @@ static wf_status build_table(void *context) {
     scan_text(self);
     if (self->count == 0) return WF_OK;
 
-    self->entries = wf_alloc_shared(self->count * sizeof *self->entries + self->name_bytes);
-    if (!self->entries) return wf_fail(WF_NO_MEMORY, "read %s: out of memory", self->path);
+    self->table = wf_alloc_shared(sizeof *self->table + self->count * sizeof(wf_hosts_entry) +
+                                  self->name_bytes);
+    if (!self->table) return wf_fail(WF_NO_MEMORY, "read %s: out of memory", self->path);
 
-    self->names = (char *)(self->entries + self->count);
+    self->names = (char *)(self->table->entries + self->count);
     scan_text(self);
-    qsort(self->entries, self->count, sizeof *self->entries, by_name_then_place);
+    index_entries(self->table, self->count);
     return WF_OK;
+}
+
+/* A job that was cancelled may have finished all the same. */
+static void end_scan(void *context) {
+    free_table(((scan *)context)->table);
 }
 
 WF_TASK(read_hosts_file, {
@@ -131,15 +161,20 @@ WF_TASK(read_hosts_file, {
     wf_hosts_file *result;
     wf_contents contents;
     scan scan;
+    wf_hosts_table *built;
     wf_resource table;
 }) {
     WF_TRY(wf_read_file(self->path, LARGEST_FILE, &self->contents));
 
     self->scan = (scan){.path = self->path, .text = self->contents.bytes};
+    WF_TRY(wf_own(&self->scan, end_scan, NULL));
     WF_TRY(wf_offload(build_table, &self->scan));
-    WF_TRY(wf_own(self->scan.entries, free, &self->table));
 
-    *self->result = (wf_hosts_file){self->table.handle, self->scan.entries, self->scan.count};
+    self->built = self->scan.table;
+    self->scan.table = NULL;
+    WF_TRY(wf_own(self->built, free_table, &self->table));
+
+    *self->result = (wf_hosts_file){self->table.handle, self->built, self->scan.count};
     wf_give_back(self->table);
 }
 WF_END;
@@ -156,21 +191,6 @@ wf_op wf_hosts_file_read(const char *path, wf_hosts_file *hosts) {
     return wf_call_type(&read_hosts_file_task, read_hosts_file_arguments(&frame));
 }
 
-/* The index of the first entry whose name is not less than `name`. */
-static size_t first_from(const wf_hosts_file *hosts, const char *name) {
-    size_t low = 0, high = hosts->count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(hosts->entries[middle].name, name) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
 size_t wf_hosts_file_find(const wf_hosts_file *hosts, const char *name, wf_address *addresses,
                           size_t capacity) {
     char wanted[WF_NAME_SIZE];
@@ -178,10 +198,8 @@ size_t wf_hosts_file_find(const wf_hosts_file *hosts, const char *name, wf_addre
     wf_name_drop_dot(wanted);
 
     size_t count = 0;
-    for (size_t index = first_from(hosts, wanted); index < hosts->count; index++) {
-        const wf_hosts_entry *entry = &hosts->entries[index];
-        if (count == capacity || strcmp(entry->name, wanted) != 0) break;
-
+    const wf_hosts_entry *entry = first_entry(hosts->table, wf_string(wanted));
+    for (; entry && count < capacity; entry = entry->next) {
         addresses[count] = (wf_address){.family = entry->family, .zone = entry->zone};
         memcpy(addresses[count].ip, entry->ip, sizeof entry->ip);
 

@@ -11,7 +11,7 @@ WF_PUBLIC_BEGIN
  * knows no name. */
 typedef struct wf_hosts_file {
     wf_handle handle;
-    const struct wf_hosts_entry *entries;
+    const struct wf_hosts_table *table;
     size_t count;
 } wf_hosts_file;
 

@@ -2,6 +2,12 @@
 #include "stream/input.h"
 #include "stream/output.h"
 
+/* What fits in the sink's last buffer is copied there, so a trickle pins no buffer per piece. */
+static bool is_worth_handing_over(wf_stream_state *sink, size_t size) {
+    const wf_stream_output *output = size >= WF_OUTPUT_COPY_BYTES ? wf_output_of(sink) : NULL;
+    return output && size > wf_buffer_room(output->last);
+}
+
 /* Moves up to `limit` of the bytes in `data`, which is what wf_stream_peek() showed. */
 static wf_status move_run(wf_stream from, wf_stream to, wf_bytes data, uint64_t limit,
                           uint64_t *copied) {
@@ -9,7 +15,7 @@ static wf_status move_run(wf_stream from, wf_stream to, wf_bytes data, uint64_t 
     wf_status status = wf_output_check(sink);
     if (status != WF_OK) return status;
 
-    if (data.size >= WF_OUTPUT_COPY_BYTES && data.size <= limit && wf_output_of(sink)) {
+    if (data.size <= limit && is_worth_handing_over(sink, data.size)) {
         wf_output_hand_over(sink, wf_input_pop(wf_stream_state_of(from)));
     } else {
         if (data.size > limit) data.size = (size_t)limit;

@@ -6,6 +6,8 @@
 #include <weft/primitive.h>
 #include <weft/simulation.h>
 
+#include "stream/state.h"
+
 static wf_status in_context(const wf_file_job *job, wf_status status) {
     if (status == WF_OK || status == WF_WOULD_BLOCK) return status;
     return wf_fail(status, "%s %s: %s", job->action->verb, job->subject, wf_message(status));
@@ -21,10 +23,13 @@ static void start(void *record) {
     bool may_try = job->action->try_at_once && !wf_is_simulated();
     wf_status status = may_try ? job->action->try_at_once(job) : WF_WOULD_BLOCK;
 
-    if (status == WF_WOULD_BLOCK)
+    if (status == WF_WOULD_BLOCK) {
         wf_job_start(job);
-    else
-        wf_complete(job, in_context(job, status));
+        return;
+    }
+
+    wf_charge_turn(job->size);
+    wf_complete(job, in_context(job, status));
 }
 
 static wf_status commit(void *record) {

@@ -16,7 +16,8 @@ typedef struct wf_file_action {
     const char *verb;
 
     /* Optional. Runs on the worker, and gives WF_WOULD_BLOCK to leave the rest to `run`. A
-     * simulation goes without, so that its course does not depend on what is cached. */
+     * simulation goes without, so that its course does not depend on what is cached. If it ends
+     * the job, the job's `size` counts against the turn as bytes that were moved. */
     wf_status (*try_at_once)(wf_file_job *job);
     wf_status (*run)(wf_file_job *job);
 

@@ -196,6 +196,25 @@ WF_TASK(a_file_reads_the_same_however_much_is_cached, {
 WF_END;
 FILE_TEST(a_file_reads_the_same_however_much_is_cached, 0)
 
+WF_TASK(note_turn, { bool *has_run; }) {
+    *self->has_run = true;
+}
+WF_END;
+
+WF_TASK(reading_much_from_the_cache_lets_other_tasks_run, {
+    wf_contents contents;
+    bool has_run;
+}) {
+    make_numbered_file("file", 768 << 10, false);
+    wf_spawn(note_turn, &self->has_run);
+
+    WF_TRY(wf_read_file("file", 1 << 20, &self->contents));
+    WF_TRY(wf_read_file("file", 1 << 20, &self->contents));
+    EXPECT(self->has_run);
+}
+WF_END;
+FILE_TEST(reading_much_from_the_cache_lets_other_tasks_run, 1)
+
 WF_TASK(use_files, {
     wf_file root, file;
     wf_listing listing;
@@ -226,6 +245,7 @@ int main(void) {
         cmocka_unit_test(test_lines_lose_their_endings_and_byte_order_mark),
         cmocka_unit_test(test_a_file_goes_through_a_stream_and_over_a_socket),
         cmocka_unit_test(test_a_file_reads_the_same_however_much_is_cached),
+        cmocka_unit_test(test_reading_much_from_the_cache_lets_other_tasks_run),
         cmocka_unit_test(test_any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -256,7 +256,6 @@ static void share_belongings(wf_task_node *model, wf_task_node *scope) {
     while (model->resources)
         wf_resource_move(scope, model->resources);
 
-    scope->node.flags |= model->node.flags & WF_FLAG_GROUPED;
     if (!model->extra) return;
 
     scope->extra->locals = model->extra->locals;
@@ -278,7 +277,7 @@ wf_op wf_on_every_worker(wf_op call) {
                                  ? model
                                  : wf_task_copy(worker, worker->task, model->node.type,
                                                 wf_task_frame(model), wf_task_is_scope(model));
-        if (copy) copy->node.flags |= model->node.flags & WF_FLAG_SHIELDED;
+        if (copy) copy->node.flags |= model->node.flags & (WF_FLAG_SHIELDED | WF_FLAG_GROUPED);
         parts[index] = copy ? wf_on_worker(index, wf_op_of(worker, &copy->node))
                             : wf_op_constant(WF_NO_MEMORY);
     }

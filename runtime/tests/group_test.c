@@ -400,6 +400,21 @@ WF_TASK(a_call_takes_its_group_to_other_workers, {
 WF_END;
 TASK_TEST(a_call_takes_its_group_to_other_workers, 3)
 
+WF_TASK(every_copy_of_a_shielded_call_is_in_its_group, {
+    wf_group root;
+    _Atomic int leases;
+}) {
+    WF_TRY(wf_root_open(&self->root));
+    wf_spawn_op(wf_on_every_worker(
+        wf_shield(wf_within_group(self->root, wf_call(hold_lease, .leases = &self->leases)))));
+
+    WF_TRY(wf_call(until_leases, .leases = &self->leases, .count = 3));
+    EXPECT_EQUAL(wf_group_count(self->root), 3);
+    WF_TRY(wf_group_cancel_and_join(self->root));
+}
+WF_END;
+TASK_TEST(every_copy_of_a_shielded_call_is_in_its_group, 3)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_cancelling_frees_leases_at_once_and_leaves_the_group_open),
@@ -417,6 +432,7 @@ int main(void) {
         cmocka_unit_test(test_joining_does_not_wait_for_a_cancelled_choice_to_be_awaited),
         cmocka_unit_test(test_joining_waits_for_the_calls_of_a_race_that_nobody_awaits),
         cmocka_unit_test(test_a_call_takes_its_group_to_other_workers),
+        cmocka_unit_test(test_every_copy_of_a_shielded_call_is_in_its_group),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -97,6 +97,8 @@ static inline void wf_op_drop_spent(wf_worker *worker) {
 static inline bool wf_op_keep_spent(wf_worker *worker, wf_node *node) {
     if (node->kind->release || worker->spent) return false;
 
+    /* The next primitive may use more of the block than this one did. */
+    WF_UNPOISON(node, wf_heap_chunk_of(node)->block_size);
     wf_node_make_stale(node);
     worker->spent = node;
     return true;

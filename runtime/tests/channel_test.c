@@ -131,6 +131,18 @@ WF_TASK(items_may_have_any_size, {
 WF_END;
 TASK_TEST(items_may_have_any_size, 1)
 
+/* The second send gets the node of the first, of which AddressSanitizer must allow it more. */
+WF_TASK(a_small_item_may_be_followed_by_a_slightly_larger, { wf_channel letters, numbers; }) {
+    WF_TRY(wf_channel_open(&(wf_channel_options){.item_size = 1, .capacity = 1}, &self->letters));
+    WF_TRY(open_numbers(1, &self->numbers));
+
+    WF_TRY(wf_channel_send(self->letters, &(char){'a'}));
+    WF_TRY(wf_channel_send(self->numbers, &(int){0x1020304}));
+    EXPECT_EQUAL(next_number(self->numbers), 0x1020304);
+}
+WF_END;
+TASK_TEST(a_small_item_may_be_followed_by_a_slightly_larger, 1)
+
 WF_TASK(bad_sizes_are_refused, {
     wf_channel channel;
     char small;
@@ -424,6 +436,7 @@ int main(void) {
         cmocka_unit_test(test_waiting_senders_are_served_in_order),
         cmocka_unit_test(test_waiting_receivers_are_served_in_order),
         cmocka_unit_test(test_items_may_have_any_size),
+        cmocka_unit_test(test_a_small_item_may_be_followed_by_a_slightly_larger),
         cmocka_unit_test(test_bad_sizes_are_refused),
         cmocka_unit_test(test_a_finished_channel_still_gives_its_buffer),
         cmocka_unit_test(test_closing_or_finishing_fails_every_wait),

@@ -3,7 +3,7 @@
  * What is cached goes straight from the kernel's cache to a plain socket. Everything else is read
  * in pieces and written like any other bytes: a cold file, another transport, and also the piece
  * that finds the socket full. Flushing that piece is the wait for room, so the stream's own stall
- * limit and errors apply, and no driver needs to know about files.
+ * timeout and errors apply, and no driver needs to know about files.
  *
  * A piece is read only once the one before it has gone, so a slow peer holds one and no more. */
 #include "io/socket.h"
@@ -63,10 +63,6 @@ static wf_op read_piece(sending *self) {
                         &self->count);
 }
 
-static void release_piece(void *piece) {
-    wf_buffer_free(piece);
-}
-
 static wf_op write_piece(sending *self) {
     if (self->count < self->piece_size)
         return wf_always(wf_fail(WF_TRUNCATED, "send a file: it ended %llu bytes too early",
@@ -76,7 +72,7 @@ static wf_op write_piece(sending *self) {
     self->piece = NULL;
     self->has_written = true;
     advance(self, self->count);
-    return wf_write_borrowed(self->stream, (wf_bytes){piece->data, self->count}, release_piece,
+    return wf_write_borrowed(self->stream, (wf_bytes){piece->data, self->count}, wf_buffer_release,
                              piece);
 }
 

@@ -5,7 +5,7 @@
 
 #include "task/worker.h"
 
-#define DEFAULT_STALL_LIMIT WF_SECONDS(30)
+#define DEFAULT_STALL_TIMEOUT WF_SECONDS(30)
 #define STALL_MILLIS_FOREVER UINT32_MAX
 
 /* Bytes that are sent from where their owner keeps them. */
@@ -36,14 +36,14 @@ void wf_output_free_chain(wf_buffer *chain) {
 
 /* ---- Stalls ---- */
 
-wf_duration wf_output_stall_limit(const wf_stream_state *stream) {
-    if (stream->stall_millis == 0) return DEFAULT_STALL_LIMIT;
+wf_duration wf_output_stall_timeout(const wf_stream_state *stream) {
+    if (stream->stall_millis == 0) return DEFAULT_STALL_TIMEOUT;
     if (stream->stall_millis == STALL_MILLIS_FOREVER) return WF_FOREVER;
     return WF_MILLIS(stream->stall_millis);
 }
 
 static void restart_stall_timer(wf_stream_output *output) {
-    wf_duration limit = wf_output_stall_limit(output->stream);
+    wf_duration limit = wf_output_stall_timeout(output->stream);
 
     if (output->size == 0 || output->stream->error || limit == WF_FOREVER) {
         wf_timer_stop(&output->stall);
@@ -60,8 +60,8 @@ static void on_stall(wf_timer *timer) {
 
 wf_status wf_stream_set_stall_timeout(wf_stream handle, wf_duration limit) {
     wf_stream_state *stream = wf_stream_state_of(handle);
-    if (!stream) return wf_stream_refuse(NULL, "set the stall limit of", WF_CLOSED);
-    if (limit <= 0) return wf_fail(WF_INVALID, "set a stall limit: it must be above zero");
+    if (!stream) return wf_stream_refuse(NULL, "set the stall timeout of", WF_CLOSED);
+    if (limit <= 0) return wf_fail(WF_INVALID, "set a stall timeout: it must be above zero");
 
     wf_duration millis = (limit - 1) / WF_MILLIS(1) + 1;
     for (; stream; stream = wf_stream_below(stream)) {

@@ -58,7 +58,7 @@ bool wf_output_push_borrowed(wf_stream_output *output, wf_bytes data, void (*rel
 void wf_output_abandon(wf_stream_output *output);
 
 /* How long the output may stall. */
-wf_duration wf_output_stall_limit(const wf_stream_state *stream);
+wf_duration wf_output_stall_timeout(const wf_stream_state *stream);
 
 /* For a transport's `release` while the kernel still reads the chain that it took: makes that
  * chain its own, to be freed later. */

@@ -121,7 +121,7 @@ WF_TASK(finish_stream, {
     WF_TRY(wf_output_final_flush(self->handle));
 
     if (self->stream->transport->finish && !self->stream->error) {
-        WF_TRY(wf_within(wf_output_stall_limit(self->stream),
+        WF_TRY(wf_within(wf_output_stall_timeout(self->stream),
                          self->stream->transport->finish(self->state, self->handle)));
     }
 

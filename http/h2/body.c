@@ -144,13 +144,16 @@ wf_status wf_h2_write_borrowed(wf_h2_stream *stream, wf_bytes data, void (*relea
 
 /* ---- Stalls ---- */
 
-/* A stream with room in its own window only waits its turn, for as long as any makes progress. */
+/* A stream with room in its own window only waits its turn, for as long as any makes progress. A
+ * burst may take a slow link longer than the limit, so a full connection judges for itself. */
 static wf_time last_progress(const wf_h2_stream *stream) {
     const wf_h2_session *session = stream->session;
-    bool has_window =
-        nghttp2_session_get_stream_remote_window_size(session->library, stream->id) > 0;
-    return has_window && session->data_sent > stream->progress ? session->data_sent
-                                                               : stream->progress;
+    if (nghttp2_session_get_stream_remote_window_size(session->library, stream->id) <= 0) {
+        return stream->progress;
+    }
+
+    if (session->is_held_back) return wf_recent();
+    return session->data_sent > stream->progress ? session->data_sent : stream->progress;
 }
 
 wf_time wf_h2_reset_stalled(wf_h2_session *session, wf_duration limit) {

@@ -64,6 +64,7 @@ void wf_h2_pump_out(wf_h2_pump *pump) {
     pump->burst_size = 0;
     if (wf_stream_has_room(pump->connection)) wf_h2_send(&pump->session);
     pump->session.stirred = false;
+    pump->session.is_held_back = !wf_stream_has_room(pump->connection);
 }
 
 /* ---- Waits ---- */

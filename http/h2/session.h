@@ -58,6 +58,9 @@ typedef struct wf_h2_session {
     wf_link waiters;
     bool stirred;
 
+    /* Set by the owner while the connection has no room, and so has a stall timeout running. */
+    bool is_held_back;
+
     nghttp2_session *library;
     wf_link library_blocks;
     wf_h2_limits limits;

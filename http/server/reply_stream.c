@@ -77,6 +77,12 @@ static wf_status relay_next(wf_reply_pipe *pipe, const wf_buffer *next) {
     return status;
 }
 
+/* A stream to which the handler gave a stall timeout drops its queue when that passes. */
+static wf_status explain_empty_queue(const wf_reply_pipe *pipe) {
+    wf_status status = wf_stream_put(pipe->body, (wf_bytes){0});
+    return status == WF_TIMED_OUT ? status : WF_WOULD_BLOCK;
+}
+
 /* WF_WOULD_BLOCK until the end has been relayed. */
 static wf_status relay_queue(wf_reply_pipe *pipe) {
     while (!pipe->has_ended) {
@@ -84,7 +90,7 @@ static wf_status relay_queue(wf_reply_pipe *pipe) {
         if (!pipe->request->kind->has_room(pipe->request)) return WF_WOULD_BLOCK;
 
         const wf_buffer *next = wf_transport_output(pipe->transport);
-        wf_status status = next ? relay_next(pipe, next) : WF_WOULD_BLOCK;
+        wf_status status = next ? relay_next(pipe, next) : explain_empty_queue(pipe);
         if (status != WF_OK) return status;
     }
     return relay_copy(pipe, (wf_bytes){"", 0});

@@ -16,6 +16,22 @@ static wf_status whole(wf_request *request) {
     return wf_reply_borrowed(request, 200, (wf_bytes){zeros, sizeof zeros}, NULL, NULL);
 }
 
+WF_TASK(impatient, {
+    wf_request *request;
+    wf_stream body;
+}) {
+    WF_TRY(wf_reply_stream(self->request, 200, WF_UNKNOWN_LENGTH, &self->body));
+    WF_TRY(wf_stream_set_stall_timeout(self->body, WF_SECONDS(1)));
+    WF_TRY(wf_write_borrowed(self->body, (wf_bytes){zeros, sizeof zeros}, NULL, NULL));
+}
+WF_END;
+
+static const wf_route routes[] = {
+    WF_ROUTE("GET /", whole),
+    WF_ROUTE("GET /impatient", WF_TASK_HANDLER(impatient)),
+    {0},
+};
+
 /* Gives its caller a client of a new server. A kernel buffers little for a slow link. */
 WF_TASK(open_site, {
     wf_stream *client;
@@ -24,8 +40,7 @@ WF_TASK(open_site, {
 }) {
     static const wf_socket_options slow_link = {.send_buffer_bytes = 16 * 1024};
     WF_TRY(wf_listen("127.0.0.1:0", &slow_link, &self->listener));
-    wf_spawn_in(wf_service(),
-                wf_http_serve(self->listener, WF_ROUTES(WF_ROUTE("GET /", whole)), NULL));
+    wf_spawn_in(wf_service(), wf_http_serve(self->listener, routes, NULL));
 
     WF_TRY(wf_listener_address(self->listener, &self->address));
     WF_TRY(wf_connect_to(&self->address, NULL, self->client));
@@ -65,10 +80,21 @@ WF_TASK(an_http2_client_that_reads_nothing_is_cut_off, { wf_stream client; }) {
 WF_END;
 SIMULATED_TEST(an_http2_client_that_reads_nothing_is_cut_off)
 
+WF_TASK(a_body_that_times_out_after_its_handler_ends_the_reply, { wf_stream client; }) {
+    WF_TRY(wf_call(open_site, .client = &self->client));
+    WF_TRY(wf_write(self->client, wf_string("GET /impatient HTTP/1.1\r\nHost: h\r\n\r\n")));
+
+    WF_TRY(wf_sleep(WF_SECONDS(5)));
+    EXPECT_RESULT(WF_RESET, wf_within(WF_SECONDS(600), wf_drop_input(self->client, BODY_BYTES)));
+}
+WF_END;
+SIMULATED_TEST(a_body_that_times_out_after_its_handler_ends_the_reply)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_an_http2_client_on_a_slow_link_gets_the_whole_reply),
         cmocka_unit_test(test_an_http2_client_that_reads_nothing_is_cut_off),
+        cmocka_unit_test(test_a_body_that_times_out_after_its_handler_ends_the_reply),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

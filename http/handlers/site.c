@@ -81,5 +81,5 @@ wf_status wf_serve_site(wf_request *request) {
         path = wf_request_format(request, "%s%s", path, site->index ? site->index : "index.html");
     }
     return wf_continue(request, serve_path, .request = request, .site = site, .is_index = is_index,
-                       .found = {site->root, path});
+                       .found = {.root = site->root, .path = path});
 }

@@ -84,7 +84,8 @@ WF_TASK(chat, {
         WF_TRY(wf_websocket_receive(self->socket, &self->heard));
         if (self->heard.kind != WF_WEBSOCKET_TEXT) break;
 
-        WF_TRY(wf_websocket_send(self->socket, WF_WEBSOCKET_TEXT, confirmation_of(self->heard.data)));
+        WF_TRY(
+            wf_websocket_send(self->socket, WF_WEBSOCKET_TEXT, confirmation_of(self->heard.data)));
     }
 }
 WF_END;

@@ -4,7 +4,10 @@
  * sizes, so the buffer that is used next is the one most likely to be in the processor's cache.
  *
  * The latest few of any larger size are kept too. malloc() gives their pages back to the system,
- * and faulting those in again costs more than the copy that fills them. */
+ * and faulting those in again costs more than the copy that fills them.
+ *
+ * A trim frees what has lain unused since the one before, so a cache follows the present need
+ * rather than the highest there has been. */
 #include <stdlib.h>
 
 #include <weft/memory.h>
@@ -29,10 +32,12 @@ enum {
 static _Thread_local struct shelf {
     wf_buffer *top;
     size_t count;
+    size_t unused; /* the least count since the last trim */
 } shelves[SIZE_COUNT];
 
 static _Thread_local struct {
     size_t count, bytes;
+    size_t unused; /* those at the front that were there at the last trim */
     struct large_place {
         wf_buffer *buffer;
         size_t capacity;
@@ -58,6 +63,7 @@ static wf_buffer *make_empty(wf_buffer *buffer, size_t capacity) {
 static wf_buffer *take_large_at(size_t index) {
     struct large_place place = large.places[index];
     large.count--;
+    large.unused -= index < large.unused;
     large.bytes -= place.capacity;
     memmove(&large.places[index], &large.places[index + 1], (large.count - index) * sizeof place);
 
@@ -97,7 +103,7 @@ static wf_buffer *take(size_t index) {
 
     WF_UNPOISON(buffer, sizeof *buffer + sizes[index].capacity);
     shelf->top = buffer->next;
-    shelf->count--;
+    if (--shelf->count < shelf->unused) shelf->unused = shelf->count;
     return make_empty(buffer, sizes[index].capacity);
 }
 
@@ -144,11 +150,21 @@ void wf_buffer_release(void *buffer) {
     wf_buffer_free(buffer);
 }
 
-void wf_buffer_cache_clear(void) {
+void wf_buffer_cache_trim(void) {
     for (size_t index = 0; index < SIZE_COUNT; index++) {
-        while (shelves[index].top)
+        struct shelf *shelf = &shelves[index];
+        for (size_t spare = shelf->unused; spare > 0; spare--)
             free(take(index));
+        shelf->unused = shelf->count;
     }
-    while (large.count > 0)
+
+    while (large.unused > 0)
         free(take_large_at(0));
+    large.unused = large.count;
+}
+
+/* Nothing is used between the two, so the second frees all that the first left. */
+void wf_buffer_cache_clear(void) {
+    wf_buffer_cache_trim();
+    wf_buffer_cache_trim();
 }

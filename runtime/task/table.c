@@ -55,7 +55,8 @@ static void grow(wf_table *table) {
     }
 
     free(table->buckets);
-    *table = grown;
+    table->buckets = grown.buckets;
+    table->mask = grown.mask;
 }
 
 wf_table_entry *wf_table_find(const wf_table *table, wf_bytes key) {

@@ -2,6 +2,7 @@
 #include "task/worker.h"
 
 #include "observe/panic.h"
+#include "stream/buffer_cache.h"
 #include "task/simulated/schedule.h"
 #include "task/task.h"
 #include "task/visit.h"
@@ -21,6 +22,8 @@ enum {
 
 /* Timers that are closer together than this share a wake, as they do in Linux's own sleeps. */
 #define SHORTEST_SLEEP WF_MICROS(50)
+
+#define TRIM_INTERVAL WF_SECONDS(1)
 
 _Thread_local wf_worker *wf_this_worker;
 
@@ -143,6 +146,15 @@ static void poll_driver(wf_worker *worker, wf_time now) {
         events[index].socket->handle(&events[index]);
 }
 
+/* What is done now and then, while there is work anyway. */
+static void keep_house(wf_worker *worker) {
+    wf_timeline_advance(worker);
+    if (worker->recent - worker->trimmed_at < TRIM_INTERVAL) return;
+
+    worker->trimmed_at = worker->recent;
+    wf_buffer_cache_trim();
+}
+
 static bool is_finished(wf_worker *worker) {
     return wf_task_has(worker->root, WF_FLAG_DONE) && worker->statistics.live.sockets == 0 &&
            wf_mailbox_is_empty(&worker->mailbox);
@@ -156,7 +168,7 @@ WF_NOINLINE void wf_worker_loop(wf_worker *worker) {
     wf_timeline_advance(worker);
 
     for (int quota = 1;;) {
-        if (WF_UNLIKELY(worker->recent >= worker->timeline.due)) wf_timeline_advance(worker);
+        if (WF_UNLIKELY(worker->recent >= worker->timeline.due)) keep_house(worker);
         wf_mailbox_drain(worker);
         run_batch(worker, quota);
 

@@ -99,6 +99,27 @@ static void each_thread_has_its_own_cache(void **state) {
     assert_null(wf_buffer_cache_take(1));
 }
 
+static void a_trim_frees_only_what_was_not_needed_since_the_last(void **state) {
+    (void)state;
+    wf_buffer *held[3];
+    for (size_t index = 0; index < 3; index++)
+        held[index] = wf_buffer_make(100);
+    for (size_t index = 0; index < 3; index++)
+        wf_buffer_free(held[index]);
+    wf_buffer_free(wf_buffer_make(2 << 20));
+
+    wf_buffer_cache_trim();
+    wf_buffer_free(wf_buffer_make(100));
+    wf_buffer_cache_trim();
+
+    wf_buffer *kept = wf_buffer_cache_take(100), *large = wf_buffer_make(1 << 20);
+    assert_non_null(kept);
+    assert_null(wf_buffer_cache_take(100));
+    assert_int_equal(large->end - large->data, 1 << 20);
+    wf_buffer_free(kept);
+    wf_buffer_free(large);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_buffer_is_empty_and_has_the_room_asked_for, clear_cache),
@@ -109,6 +130,8 @@ int main(void) {
                                   clear_cache),
         cmocka_unit_test_teardown(new_large_buffers_push_out_old_ones, clear_cache),
         cmocka_unit_test_teardown(each_thread_has_its_own_cache, clear_cache),
+        cmocka_unit_test_teardown(a_trim_frees_only_what_was_not_needed_since_the_last,
+                                  clear_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -148,7 +148,7 @@ ROWS = [
         PER_SECOND,
     ),
     row(
-        "query",
+        "resolve",
         "Lookups at a name server, 16 at once",
         Trial("ask", name_server, NAMES),
         PER_SECOND,

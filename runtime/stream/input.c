@@ -166,7 +166,7 @@ wf_buffer *wf_stream_take(wf_stream handle, wf_bytes tail) {
         return NULL;
     }
 
-    wf_input_take(stream, first->size - tail.size, NULL);
+    wf_input_take_few(stream, first->size - tail.size, NULL);
     return wf_input_pop(stream);
 }
 

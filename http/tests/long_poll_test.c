@@ -52,6 +52,10 @@ WF_TASK(a_client_that_closed_takes_nothing, { queue queue; }) {
     STAGE_SAY(&self->queue.stage, POLL);
     wf_close(self->queue.stage.peer);
 
+    WF_TRY(wf_connect_to(&self->queue.address, NULL, &self->queue.stage.peer));
+    STAGE_SAY(&self->queue.stage, POLL "\r\n");
+    wf_close(self->queue.stage.peer);
+
     WF_TRY(wf_call(offer, .queue = &self->queue, .job = 1));
     EXPECT_EQUAL(wf_channel_length(self->queue.jobs), 1);
 }

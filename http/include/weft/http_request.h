@@ -52,8 +52,8 @@ wf_status wf_client_address(const wf_request *request, wf_address *address);
 bool wf_client_is_secure(const wf_request *request);
 
 /* Ready once an HTTP/1.1 client has closed its connection, which unlike a reset does not cancel the
- * handler: for a long poll to race against. A client that has only half-closed looks the same. It
- * first reads the body, as wf_read_body() does. Over HTTP/2, where leaving always cancels, it is
+ * handler: for a long poll to wf_race() against. A client that has only half-closed looks the same.
+ * It first reads the body, as wf_read_body() does. Over HTTP/2, where leaving always cancels, it is
  * never ready. */
 WF_MUST_USE wf_op wf_client_left(wf_request *request);
 

@@ -9,10 +9,6 @@ static inline wf_buffer *wf_input_first(const wf_stream_state *stream) {
     return stream->input ? stream->input->next : NULL;
 }
 
-static inline wf_buffer *wf_input_next(const wf_stream_state *stream, const wf_buffer *buffer) {
-    return buffer == stream->input ? NULL : buffer->next;
-}
-
 /* Whether the queue is all that will ever come. */
 static inline bool wf_input_is_over(const wf_stream_state *stream) {
     return stream->input_ended || stream->input_failed;

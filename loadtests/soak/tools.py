@@ -56,8 +56,13 @@ def h2load(cast: Cast) -> None:
     version = ["--h1"] if random.random() < 0.5 else []
     report = run("h2load", *version, "-n", str(H2LOAD_REQUESTS), "-c", "4", "-m", "16", url)
 
-    is_right = f"{H2LOAD_REQUESTS} 2xx" in report and f"({H2LOAD_REQUESTS * size}) data" in report
-    assert is_right, f"h2load {version} {url}:\n{report}"
+    # Not its count of 2xx, which has a status line twice if a read ends within the "OK".
+    expected = [
+        f" {H2LOAD_REQUESTS} succeeded,",
+        " 0 3xx, 0 4xx, 0 5xx",
+        f"({H2LOAD_REQUESTS * size}) data",
+    ]
+    assert all(part in report for part in expected), f"h2load {version} {url}:\n{report}"
     cast.site.counts["h2load requests"] += H2LOAD_REQUESTS
 
 

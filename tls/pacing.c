@@ -3,7 +3,8 @@
  * Once the steps have used their allowance they rest for one whole round of the worker's loop, in
  * which all else is read, served and sent. Whatever time others take while steps wait is added to
  * the allowance, so on a busy worker each side gets half the time, and on an idle one handshakes
- * get nearly all. */
+ * get nearly all. A delay counts only as far as the one before it did: a single stall must not be
+ * followed by as long a run of handshakes. */
 #include "pacing.h"
 
 #include <weft/primitive.h>
@@ -17,6 +18,7 @@ typedef struct step_pacer {
     wf_link queue;
     wf_duration allowance; /* what is left of it */
     wf_time waiting_since; /* the end of the last step, or when the queue began to form */
+    wf_duration last_delay;
     wf_timer rest;
     wf_chore resume;
 } step_pacer;
@@ -29,6 +31,10 @@ typedef struct paced_step {
 } paced_step;
 
 /* ---- The pacer ---- */
+
+static wf_duration shorter(wf_duration one, wf_duration other) {
+    return one < other ? one : other;
+}
 
 static void call_next(step_pacer *pacer) {
     if (pacer->allowance <= 0 || wf_list_is_empty(&pacer->queue)) return;
@@ -48,9 +54,12 @@ static void end_rest(wf_timer *timer) {
 
 /* A step that is woken joins the back of the run queue. If each woke only the next, there would be
  * one for every pass through that queue, however long it is. So it wakes as many as may fit. */
-static void earn(step_pacer *pacer, wf_duration waited) {
-    if (waited <= LEAST_ALLOWANCE) return;
-    pacer->allowance = waited + (pacer->allowance < waited ? pacer->allowance : waited);
+static void earn(step_pacer *pacer, wf_duration delay) {
+    if (delay <= LEAST_ALLOWANCE) return;
+
+    wf_duration earned = shorter(delay, pacer->last_delay);
+    pacer->last_delay = delay;
+    pacer->allowance = earned + shorter(pacer->allowance, delay);
 
     wf_link *link = pacer->queue.next->next;
     for (wf_duration left = pacer->allowance; left > 0 && link != &pacer->queue;
@@ -106,9 +115,8 @@ static void leave_queue(void *state) {
     wf_list_remove(&step->link);
 
     /* Nothing is saved up for a later flood. */
-    if (wf_list_is_empty(&pacer->queue) && pacer->allowance > LEAST_ALLOWANCE) {
-        pacer->allowance = LEAST_ALLOWANCE;
-    }
+    if (wf_list_is_empty(&pacer->queue))
+        pacer->allowance = shorter(pacer->allowance, LEAST_ALLOWANCE);
     call_next(pacer);
 }
 

@@ -67,6 +67,7 @@ typedef struct wf_io_command {
         const wf_address *address; /* WF_IO_CONNECT */
         wf_buffer *buffers;        /* to send: a chain, not changed until the event */
         bool abort;                /* WF_IO_CLOSE */
+        bool is_shared;            /* WF_IO_ACCEPT: another process may be accepting too */
     };
 } wf_io_command;
 

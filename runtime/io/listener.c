@@ -55,8 +55,13 @@ static wf_listener_state *make_state(const wf_worker *worker) {
     return NULL;
 }
 
+typedef enum socket_origin {
+    OPENED_HERE,
+    FROM_ELSEWHERE
+} socket_origin;
+
 /* Makes a listener that takes over `descriptor`, unless it fails. */
-static wf_status make(wf_descriptor descriptor, bool made_file, wf_listener *result) {
+static wf_status make(wf_descriptor descriptor, socket_origin origin, wf_listener *result) {
     const wf_worker *worker = wf_this_worker;
     const wf_io_system *system = worker->driver->system;
 
@@ -77,7 +82,8 @@ static wf_status make(wf_descriptor descriptor, bool made_file, wf_listener *res
     *state = listener;
     listener->hub = worker->runtime->hub;
     listener->address = address;
-    listener->made_file = made_file;
+    listener->is_shared = origin == FROM_ELSEWHERE;
+    listener->made_file = origin == OPENED_HERE && address.family == WF_FAMILY_UNIX;
     listener->io.descriptor = descriptor;
 
     result->handle = listener->handle;
@@ -109,7 +115,7 @@ static wf_status bind_to(wf_descriptor descriptor, const wf_address *address,
 static wf_status take_over(wf_descriptor descriptor, const wf_socket_options *options,
                            wf_listener *listener) {
     wf_status status = wf_socket_adopt(descriptor, true, options);
-    if (status == WF_OK) status = make(descriptor, false, listener);
+    if (status == WF_OK) status = make(descriptor, FROM_ELSEWHERE, listener);
     if (status != WF_OK) wf_socket_system()->close(descriptor);
     return status;
 }
@@ -133,7 +139,7 @@ wf_status wf_listener_open(const wf_address *address, const wf_socket_options *o
     int backlog = options->backlog ? options->backlog : INT_MAX;
     status = bind_to(descriptor, address, options);
     if (status == WF_OK) status = system->listen(descriptor, backlog);
-    if (status == WF_OK) status = make(descriptor, address->family == WF_FAMILY_UNIX, listener);
+    if (status == WF_OK) status = make(descriptor, OPENED_HERE, listener);
     if (status == WF_OK) return WF_OK;
 
     system->close(descriptor);
@@ -143,7 +149,7 @@ wf_status wf_listener_open(const wf_address *address, const wf_socket_options *o
 
 wf_status wf_listener_adopt(wf_descriptor descriptor, wf_listener *listener) {
     wf_status status = wf_socket_adopt(descriptor, true, NULL);
-    if (status == WF_OK) status = make(descriptor, false, listener);
+    if (status == WF_OK) status = make(descriptor, FROM_ELSEWHERE, listener);
     return wf_socket_adoption_result(status, descriptor);
 }
 

@@ -14,6 +14,7 @@ typedef struct wf_listener_state {
     wf_handle handle;
     wf_worker *hub;
     wf_address address;
+    bool is_shared; /* its socket came from elsewhere */
     bool made_file; /* the socket file is this listener's to remove */
 
     wf_listener_queue queue;

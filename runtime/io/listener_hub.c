@@ -17,7 +17,9 @@ enum {
 static _Atomic int closing_count;
 
 static void submit(wf_listener_state *listener, wf_io_action action) {
-    wf_io_submit((wf_io_command){.socket = &listener->io, .action = action});
+    wf_io_submit((wf_io_command){.socket = &listener->io,
+                                 .action = action,
+                                 .is_shared = action == WF_IO_ACCEPT && listener->is_shared});
 }
 
 static void warn(wf_listener_state *listener, const char *cause, const char *remedy) {

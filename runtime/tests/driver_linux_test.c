@@ -16,6 +16,8 @@
 
 #include <weft/log.h>
 
+#include <liburing.h>
+
 #include "driver_conformance.h"
 #include "io/uring/ring.h"
 #include "stream/buffer_cache.h"
@@ -328,6 +330,25 @@ CASE(received_buffers_do_not_pile_up_where_they_are_freed) {
     assert_in_range(kept, 0, 2);
 }
 
+/* The other ring stands for a predecessor that is told of the connection, and retires without
+ * taking it. */
+CASE(a_shared_listener_hears_of_a_connection_that_another_ring_leaves) {
+    struct io_uring other;
+    if (io_uring_queue_init(4, &other, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN) < 0)
+        skip_because("this kernel has no ring with deferred work");
+
+    probe *listener = probe_listen(WF_FAMILY_IPV4);
+    io_uring_prep_multishot_accept(io_uring_get_sqe(&other), (int)listener->descriptor, NULL, NULL,
+                                   0);
+    assert_int_equal(io_uring_submit(&other), 1);
+
+    probe_command(listener, (wf_io_command){.action = WF_IO_ACCEPT, .is_shared = true});
+    rig_settle();
+    probe_dial(&listener->target);
+    WAIT_UNTIL(listener->accepted_count == 1);
+    io_uring_queue_exit(&other);
+}
+
 static int run_linux_cases(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(accepting_without_descriptors_ends_and_can_start_again),
@@ -337,6 +358,7 @@ static int run_linux_cases(void) {
         RIG_TEST(a_pipe_is_readable_at_its_end_and_a_file_always),
         RIG_TEST(a_descriptor_that_is_not_open_fails_its_wait),
         RIG_TEST(a_signal_passes_the_io_thread_by_and_its_handler_can_wake),
+        RIG_TEST(a_shared_listener_hears_of_a_connection_that_another_ring_leaves),
         RIG_TEST(received_buffers_do_not_pile_up_where_they_are_freed),
     };
     return cmocka_run_group_tests_name(rig.backend.name, tests, NULL, NULL);

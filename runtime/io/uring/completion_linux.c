@@ -138,7 +138,7 @@ static void complete_inbound(wf_uring *driver, wf_uring_socket *socket,
         wf_lane_end(&socket->laned, WF_INBOUND, completion->res, batch);
     else if (action == WF_IO_RECEIVE_DATAGRAMS && driver->landing.shared)
         complete_datagram(driver, socket, completion, batch);
-    else if (action == WF_IO_RECEIVE_DATAGRAMS || !driver->ring.modern)
+    else if (action == WF_IO_RECEIVE_DATAGRAMS || !wf_uring_is_multishot(driver, socket))
         complete_single_shot(driver, socket, completion->res, batch);
     else if (action == WF_IO_RECEIVE)
         complete_receive(driver, socket, completion, batch);

@@ -57,6 +57,13 @@ static inline bool wf_uring_lane_is_stopping(const wf_lane *lane) {
     return lane->cancelled || lane->step == WF_STEP_HAS_ROOM;
 }
 
+/* Whether an accept or a receive is the ring's own, rather than a poll and a plain system call.
+ * Of the rings that accept from one socket the kernel wakes only one, and if that accept is then
+ * cancelled, the connection waits until another comes. It wakes every poll. */
+static inline bool wf_uring_is_multishot(const wf_uring *driver, const wf_uring_socket *socket) {
+    return driver->ring.modern && !socket->laned.is_shared;
+}
+
 /* Visits each socket that is in the queue now, and watches the bell, as far as the ring has room.
  */
 void wf_uring_make_requests(wf_uring *driver, wf_batch *batch);

@@ -65,11 +65,11 @@ static void prepare_inbound(wf_uring *driver, wf_uring_socket *socket,
     uint8_t action = socket->laned.lanes[WF_INBOUND].action;
     int descriptor = (int)socket->laned.base.descriptor;
 
-    if (action == WF_IO_RECEIVE && driver->ring.modern) {
+    if (action == WF_IO_RECEIVE && wf_uring_is_multishot(driver, socket)) {
         socket->group = socket->laned.in_bulk ? WF_GROUP_BULK : WF_GROUP_USUAL;
         wf_ring_prepare_receive(&driver->ring, request, descriptor, socket->group,
                                 socket->laned.credit * WF_CREDIT_UNIT_BYTES);
-    } else if (action == WF_IO_ACCEPT && driver->ring.modern) {
+    } else if (action == WF_IO_ACCEPT && wf_uring_is_multishot(driver, socket)) {
         /* No address is asked for: every completion would write to the same one. */
         io_uring_prep_multishot_accept(request, descriptor, NULL, NULL,
                                        SOCK_NONBLOCK | SOCK_CLOEXEC);

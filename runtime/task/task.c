@@ -75,8 +75,10 @@ wf_task_node *wf_task_copy(wf_worker *worker, wf_task_node *parent, const wf_tas
     return task;
 }
 
-static void check_arguments(const wf_worker *worker, const wf_task_type *type, const char *frame) {
-    if (!type->clears_padding || type->frame_alignment < sizeof(void *)) return;
+WF_NOINLINE static void check_arguments(const wf_worker *worker, const wf_task_type *type,
+                                        const char *frame) {
+    /* Everyday numbers would pass for the addresses of a stack that lies among them. */
+    if (worker->stack_top <= UINT32_MAX || type->frame_alignment < sizeof(void *)) return;
 
     for (size_t offset = 0; offset < type->frame_size; offset += sizeof(void *)) {
         const void *word;
@@ -90,7 +92,13 @@ static void check_arguments(const wf_worker *worker, const wf_task_type *type, c
 
 wf_op wf_call_type(const wf_task_type *type, const void *frame) {
     wf_worker *worker = wf_worker_required();
-    check_arguments(worker, type, frame);
+
+    /* Relaxed, and no exchange: workers that count at once only make a few more checks. */
+    unsigned checks_left = __atomic_load_n(type->checks_left, __ATOMIC_RELAXED);
+    if (WF_UNLIKELY(checks_left > 0)) {
+        __atomic_store_n(type->checks_left, checks_left - 1, __ATOMIC_RELAXED);
+        check_arguments(worker, type, frame);
+    }
 
     wf_task_node *task = make(worker, worker->task, type, frame);
     return task ? wf_op_of(worker, &task->node) : wf_op_constant(WF_NO_MEMORY);

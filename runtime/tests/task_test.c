@@ -200,6 +200,37 @@ WF_TASK(a_constant_failure_keeps_its_message, { wf_op op; }) {
 WF_END;
 TASK_TEST(a_constant_failure_keeps_its_message, 1)
 
+WF_TASK(add_number, {
+    uint64_t number;
+    uint64_t *sum;
+}) {
+    *self->sum += self->number;
+}
+WF_END;
+
+static uint64_t number_on_the_stack(void) {
+    return (uintptr_t)__builtin_frame_address(0);
+}
+
+WF_TASK(a_number_is_not_taken_for_the_address_of_a_local, {
+    uint64_t number, sum;
+    int calls;
+}) {
+    /* Under wine the stack itself lies this low. */
+    self->number = (uint32_t)number_on_the_stack();
+    for (; self->calls < WF_CHECKED_CALLS; self->calls++)
+        WF_TRY(wf_call(add_number, self->number, &self->sum));
+    EXPECT_EQUAL(self->sum, self->number * WF_CHECKED_CALLS);
+
+    /* As a peer might send, after enough guesses. */
+    self->number = number_on_the_stack();
+    self->sum = 0;
+    WF_TRY(wf_call(add_number, self->number, &self->sum));
+    EXPECT_EQUAL(self->sum, self->number);
+}
+WF_END;
+TASK_TEST(a_number_is_not_taken_for_the_address_of_a_local, 1)
+
 WF_TASK(spawn_a_service, {}) {
     wf_spawn_in(wf_service(), note_when_cancelled("service"));
     WF_TRY(wf_pause());
@@ -229,6 +260,7 @@ int main(void) {
         cmocka_unit_test(test_frames_of_any_size_are_zeroed_and_aligned),
         cmocka_unit_test(test_a_child_can_await_what_its_parent_made),
         cmocka_unit_test(test_a_constant_failure_keeps_its_message),
+        cmocka_unit_test(test_a_number_is_not_taken_for_the_address_of_a_local),
         cmocka_unit_test(test_the_service_scope_is_cancelled_after_main),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

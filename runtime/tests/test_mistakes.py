@@ -15,6 +15,7 @@ void show(const void *data);
 void fill(void *data);
 void extend(void *data);
 wf_op fetch(int *output);
+WF_TASK(child, { int number; const void *data; wf_bytes bytes; }) {} WF_END;
 """
 
 
@@ -63,6 +64,11 @@ LOST_LOCALS = {
     "output_of_the_wait": ("int x; WF_TRY(fetch(&x)); use(x);", None, "uninitialized"),
     "in_an_initialiser": ("int x; fill(&x); WAIT; show((int[4]){x});", None, "uninitialized"),
 }
+LENT_LOCALS = {
+    "lent_to_a_call": ("int x; fill(&x); WF_TRY(wf_call(child, .data = &x));", None, None),
+    "lent_to_a_spawn": ("char x[8]; fill(x); wf_spawn(child, 1, x);", None, None),
+    "lent_in_a_struct": ("char x[8]; fill(x); wf_spawn(child, .bytes = {x, 8});", None, None),
+}
 WAITS_IN_SWITCHES = {
     "int_switch": ("switch (self->n) { case 1: WAIT; }", "overflow", "switch"),
     "nested_switch": ("switch (self->n) { default: while (get()) WAIT; }", "overflow", "switch"),
@@ -76,7 +82,7 @@ FOR_COMPILERS_ALONE = {
     "forgotten_first": ("wf_first(NULL, wf_pause());", "unused-result", "unused-result"),
     "awaited_pointer": ("WF_TRY(self);", "incompatible", "int-conversion"),
 }
-FOR_THE_LINT = LOST_LOCALS | WAITS_IN_SWITCHES
+FOR_THE_LINT = LOST_LOCALS | LENT_LOCALS | WAITS_IN_SWITCHES
 MISTAKES = FOR_THE_LINT | FOR_COMPILERS_ALONE
 
 CORRECT = {
@@ -89,6 +95,7 @@ CORRECT = {
     "assigned_each_turn": "int x; while (get()) { x = get(); use(x); WAIT; }",
     "argument_of_the_wait": "int x; x = get(); WF_TRY(wf_sleep(x));",
     "status_of_the_wait": "wf_status s; for (;;) { WF_AWAIT(s, wf_pause()); if (s) break; }",
+    "argument_of_a_call": "int x[1]; fill(x); WF_TRY(wf_call(child, x[0], &self->n));",
     "wait_on_another_path": "int x; x = get(); if (x) { WAIT; WF_RETURN(WF_OK); } use(x);",
     "wait_before_break": "int x; x = get(); for (;;) { if (get()) { WAIT; break; } use(x); }",
     "array_filled_each_turn": "char a[8]; for (;;) { fill(a); extend(a); show(a); WAIT; }",
@@ -151,6 +158,11 @@ def findings(tmp_path_factory):
 def test_the_lint_finds_a_lost_local(findings, name):
     line, messages = findings[name]
     assert messages and f"does not survive the wait on line {line};" in messages[0]
+
+
+@pytest.mark.parametrize("name", LENT_LOCALS)
+def test_the_lint_finds_a_local_that_is_lent_to_a_task(findings, name):
+    assert "the local 'x' is gone before the task" in "".join(findings[name][1])
 
 
 @pytest.mark.parametrize("name", WAITS_IN_SWITCHES)

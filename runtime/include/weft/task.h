@@ -30,7 +30,7 @@ WF_PUBLIC_BEGIN
                                              name##_resume,                                   \
                                              sizeof(name##_frame),                            \
                                              _Alignof(name##_frame),                          \
-                                             WF_CLEARS_PADDING,                               \
+                                             &(unsigned){WF_CHECKED_CALLS},                   \
                                              __LINE__};                                       \
     __attribute__((unused)) static inline const void *name##_arguments(name##_frame *frame) { \
         WF_CLEAR_PADDING(frame);                                                              \
@@ -90,7 +90,7 @@ typedef struct wf_task {
 
 /* An operation that runs the task `name` as a child, with its frame set from the designated
  * initialisers that follow, and gives its status. Pointers are copied, not what they point to; one
- * that points at a local is a bug, and with gcc 11 to 14 a panic. */
+ * that points at a local is a bug, which weft-lint and a check at run time look for. */
 #define wf_call(name, ...) wf_call_type(&name##_task, WF_FRAME(name, __VA_ARGS__))
 
 /* Starts `name` as a child that nobody awaits, on this worker, and returns its wf_task. It is
@@ -157,7 +157,7 @@ typedef struct wf_task_type {
     wf_step (*resume)(void *frame, uint32_t *point, wf_status outcome);
     size_t frame_size;
     size_t frame_alignment;
-    bool clears_padding;
+    unsigned *checks_left; /* of its arguments; any worker may count it down */
     unsigned line;
 } wf_task_type;
 
@@ -171,12 +171,13 @@ static inline wf_status wf_no_wait(wf_status status) {
 #define WF_FRAME(name, ...) name##_arguments(__extension__ &(name##_frame){__VA_ARGS__})
 
 /* A frame can be searched for pointers to locals only if no stale bytes lie between its members,
- * or in the rest of a union. These compilers can promise that. */
+ * or in the rest of a union. These compilers can promise that. The search cannot tell a pointer
+ * from a number, so it stops before a peer could guess one that stops the program. */
 #if !defined(__clang__) && __GNUC__ >= 11 && __GNUC__ < 15
-#define WF_CLEARS_PADDING true
+#define WF_CHECKED_CALLS 1000
 #define WF_CLEAR_PADDING(frame) __builtin_clear_padding(frame)
 #else
-#define WF_CLEARS_PADDING false
+#define WF_CHECKED_CALLS 0
 #define WF_CLEAR_PADDING(frame) (void)(frame)
 #endif
 

@@ -65,7 +65,7 @@ static void spawn_with_a_local(void) {
 }
 
 WF_TASK(local_argument, {}) {
-    if (!WF_CLEARS_PADDING) WF_RETURN(WF_UNSUPPORTED);
+    if (WF_CHECKED_CALLS == 0) WF_RETURN(WF_UNSUPPORTED);
     spawn_with_a_local();
 }
 WF_END;

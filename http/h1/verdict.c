@@ -118,6 +118,13 @@ cut_fields(wf_h1_parser *parser, char *line, wf_fields *fields, findings *found)
 
 /* ---- Framing ---- */
 
+static bool ends_in_chunked(wf_bytes codings) {
+    wf_bytes last = {0};
+    for (wf_bytes coding; wf_http_list_next(&codings, &coding);)
+        last = coding;
+    return wf_http_same_word(last, WF_LITERAL("chunked"));
+}
+
 static wf_status judge_codings(wf_h1_parser *parser, wf_head *head, wf_bytes codings,
                                unsigned field_count) {
     if (head->version == WF_HTTP_1_0) {
@@ -126,12 +133,15 @@ static wf_status judge_codings(wf_h1_parser *parser, wf_head *head, wf_bytes cod
     if (parser->llhttp.flags & F_CONTENT_LENGTH) {
         return wf_h1_refuse(parser, 400, "both Transfer-Encoding and Content-Length are present");
     }
-    if (!(parser->llhttp.flags & F_CHUNKED)) {
+    if (!ends_in_chunked(codings)) {
         return wf_h1_refuse(parser, 400, "Transfer-Encoding does not end in chunked");
     }
     if (field_count > 1 || !wf_http_same_word(codings, WF_LITERAL("chunked"))) {
         return wf_h1_refuse(parser, 501, "the only transfer coding supported is chunked");
     }
+
+    /* llhttp overlooks the word if a tab follows it. It is paused, and has yet to act on that. */
+    parser->llhttp.flags |= F_CHUNKED;
 
     head->length = WF_UNKNOWN_LENGTH;
     parser->stage = WF_H1_CHUNK_LINE;

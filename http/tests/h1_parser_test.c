@@ -182,6 +182,26 @@ static void chunks_are_joined_and_trailers_kept_apart(void **state) {
     check(POST "Transfer-Encoding: CHUNKED \r\n\r\n0\r\n\r\n", "POST h/ []|");
 }
 
+static void tabs_around_chunked_change_nothing(void **state) {
+    (void)state;
+#define CODING "Transfer-Encoding:\tchunked\t \t\r\n"
+#define CHUNKS "\r\n2\r\nhi\r\n0\r\n\r\n"
+    check(POST CODING "X: a\r\n" CHUNKS GET "\r\n", "POST h/ X=a;[hi]|GET h/ []|");
+    check(POST CODING "Connection: upgrade\r\nUpgrade: h2c\r\n" CHUNKS, "POST h/ upgrade [hi]|");
+    check_response("GET", OK CODING CHUNKS OK CODING CHUNKS, "200 [hi]|200 [hi]|");
+
+    check(POST CODING "Content-Length: 2\r\n" CHUNKS, "refused 400");
+    check(POST "Content-Length: 2\t\r\n" CODING CHUNKS, "refused 400");
+    check(POST CODING "Transfer-Encoding: identity\r\n" CHUNKS, "refused 400");
+    check(POST CODING "\tgzip\r\n" CHUNKS, "refused 400");
+    check("POST / HTTP/1.0\r\n" CODING CHUNKS, "refused 400");
+    check(POST "Transfer-Encoding: chunked\tx\r\n" CHUNKS, "refused 400");
+    check(POST "Transfer-Encoding: chunked\v\r\n" CHUNKS, "refused 400");
+    check(POST "Transfer-Encoding: chunked\t, gzip\r\n" CHUNKS, "refused 400");
+    check(POST "Transfer-Encoding: gzip,\tchunked\t\r\n" CHUNKS, "refused 501");
+    check(POST "Transfer-Encoding: gzip\r\n" CODING CHUNKS, "refused 501");
+}
+
 static void an_ignored_upgrade_loses_neither_the_body_nor_the_next_request(void **state) {
     (void)state;
 #define OFFER POST "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\n"
@@ -402,6 +422,7 @@ int main(void) {
         cmocka_unit_test(values_are_joined_and_trimmed),
         cmocka_unit_test(pipelined_requests_and_blank_lines_between_them_are_read),
         cmocka_unit_test(chunks_are_joined_and_trailers_kept_apart),
+        cmocka_unit_test(tabs_around_chunked_change_nothing),
         cmocka_unit_test(an_ignored_upgrade_loses_neither_the_body_nor_the_next_request),
         cmocka_unit_test(connection_options_decide_whether_another_request_follows),
         cmocka_unit_test(an_absolute_target_gives_the_path_and_overrides_the_host),

@@ -2,7 +2,10 @@
  *
  * All literal edges are in one hash table, so a lookup costs the same however many routes there
  * are. A pattern without parameters also has an edge for its whole path, which skips the tree. A
- * built router is read-only, and the workers share it. */
+ * built router is read-only, and the workers share it.
+ *
+ * The table is not a wf_table. That one must withstand keys that a peer chooses, and its hash would
+ * add a twentieth to a short request's user time. Here only the program adds keys. */
 #ifndef WF_SERVER_ROUTER_H
 #define WF_SERVER_ROUTER_H
 

@@ -43,7 +43,7 @@ static wf_status add_header(wf_response *response, const char *name, const char 
     }
     if (response->upgrade && wf_name_is(field.name, WF_LITERAL("upgrade"))) return WF_OK;
 
-    return wf_field_list_add(&response->headers, &response->arena, field);
+    return wf_field_list_add(&response->headers, &response->arena, field.name, field.value);
 }
 
 static wf_status add_usual_headers(wf_response *response) {

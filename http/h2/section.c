@@ -29,16 +29,18 @@ static wf_bytes keep(wf_h2_stream *stream, wf_bytes text) {
     return WF_LITERAL("");
 }
 
-/* ---- Fields ---- */
+/* ---- Fields ----
+ *
+ * Name and value are passed apart, in registers. A wf_field would go through memory, and stall. */
 
 /* Gives the copy of the value. */
-static wf_bytes add_field(wf_h2_session *session, wf_field field) {
+static inline wf_bytes add_field(wf_h2_session *session, wf_bytes name, wf_bytes value) {
     wf_h2_section *section = &session->section;
     wf_h2_stream *stream = section->stream;
 
     if (section->fields.count >= session->limits.fields) {
         refuse(stream, 431, "there are too many fields");
-    } else if (wf_field_list_add(&section->fields, &stream->arena, field) != WF_OK) {
+    } else if (wf_field_list_add(&section->fields, &stream->arena, name, value) != WF_OK) {
         refuse(stream, 503, "out of memory");
     } else {
         return section->fields.items[section->fields.count - 1].value;
@@ -47,16 +49,16 @@ static wf_bytes add_field(wf_h2_session *session, wf_field field) {
 }
 
 /* A browser sends each cookie as a field, so that it is compressed by itself. */
-static void add_cookie(wf_h2_session *session, wf_field crumb) {
+static void add_cookie(wf_h2_session *session, wf_bytes crumb) {
     wf_h2_section *section = &session->section;
     if (section->cookie_capacity == 0) {
         section->cookie_index = section->fields.count;
-        section->cookie_capacity = add_field(session, crumb).size + 1;
+        section->cookie_capacity = add_field(session, WF_LITERAL("cookie"), crumb).size + 1;
         return;
     }
 
     wf_bytes *joined = &section->fields.items[section->cookie_index].value;
-    size_t size = joined->size + strlen("; ") + crumb.value.size;
+    size_t size = joined->size + strlen("; ") + crumb.size;
     char *text = (char *)joined->data;
     if (size >= section->cookie_capacity) {
         section->cookie_capacity = size * 2;
@@ -69,7 +71,7 @@ static void add_cookie(wf_h2_session *session, wf_field crumb) {
 
     text[joined->size] = ';';
     text[joined->size + 1] = ' ';
-    memcpy(text + size - crumb.value.size, crumb.value.data, crumb.value.size);
+    memcpy(text + size - crumb.size, crumb.data, crumb.size);
     text[size] = '\0';
     *joined = (wf_bytes){text, size};
 }
@@ -79,82 +81,83 @@ static void add_host(wf_h2_session *session, wf_bytes host) {
     wf_h2_stream *stream = session->section.stream;
 
     if (!stream->head.host.data) {
-        stream->head.host = add_field(session, (wf_field){WF_LITERAL("host"), host});
+        stream->head.host = add_field(session, WF_LITERAL("host"), host);
     } else if (!wf_http_same_word(host, stream->head.host)) {
         refuse(stream, 400, "Host differs from :authority");
     }
 }
 
-static void take_pseudo_field(wf_h2_session *session, wf_field field) {
+static void take_pseudo_field(wf_h2_session *session, wf_bytes name, wf_bytes value) {
     wf_h2_stream *stream = session->section.stream;
 
-    if (wf_same_bytes(field.name, WF_LITERAL(":method"))) {
-        stream->head.method = keep(stream, field.value);
-    } else if (wf_same_bytes(field.name, WF_LITERAL(":path"))) {
-        stream->head.target = keep(stream, field.value);
-    } else if (wf_same_bytes(field.name, WF_LITERAL(":authority"))) {
-        add_host(session, field.value);
-    } else if (wf_same_bytes(field.name, WF_LITERAL(":status"))) {
-        stream->head.status = (int)strtol(field.value.data, NULL, 10);
+    if (wf_same_bytes(name, WF_LITERAL(":method"))) {
+        stream->head.method = keep(stream, value);
+    } else if (wf_same_bytes(name, WF_LITERAL(":path"))) {
+        stream->head.target = keep(stream, value);
+    } else if (wf_same_bytes(name, WF_LITERAL(":authority"))) {
+        add_host(session, value);
+    } else if (wf_same_bytes(name, WF_LITERAL(":status"))) {
+        stream->head.status = (int)strtol(value.data, NULL, 10);
     }
 }
 
-static void take_request_field(wf_h2_session *session, wf_field field) {
+static void take_request_field(wf_h2_session *session, wf_bytes name, wf_bytes value) {
     wf_h2_stream *stream = session->section.stream;
 
-    if (wf_name_is(field.name, WF_LITERAL("expect"))) {
-        stream->head.expects_continue = wf_http_same_word(field.value, WF_LITERAL("100-continue"));
+    if (wf_name_is(name, WF_LITERAL("expect"))) {
+        stream->head.expects_continue = wf_http_same_word(value, WF_LITERAL("100-continue"));
         if (!stream->head.expects_continue) {
             refuse(stream, 417, "the only expectation supported is 100-continue");
         }
     }
 
-    if (wf_name_is(field.name, WF_LITERAL("cookie"))) {
-        add_cookie(session, field);
-    } else if (wf_name_is(field.name, WF_LITERAL("host"))) {
-        add_host(session, field.value);
+    if (wf_name_is(name, WF_LITERAL("cookie"))) {
+        add_cookie(session, value);
+    } else if (wf_name_is(name, WF_LITERAL("host"))) {
+        add_host(session, value);
     } else {
-        add_field(session, field);
+        add_field(session, name, value);
     }
 }
 
-static void take_field(wf_h2_session *session, wf_field field) {
+static void take_field(wf_h2_session *session, wf_bytes name, wf_bytes value) {
     wf_h2_stream *stream = session->section.stream;
-    if (field.name.data[0] == ':') {
-        take_pseudo_field(session, field);
+    if (name.data[0] == ':') {
+        take_pseudo_field(session, name, value);
         return;
     }
 
-    field.value = wf_trim(field.value);
-    if (wf_name_is(field.name, WF_LITERAL("content-length"))) {
+    value = wf_trim(value);
+    if (wf_name_is(name, WF_LITERAL("content-length"))) {
         if (stream->has_head) {
             refuse(stream, 400, "a trailer describes the framing");
         } else {
-            stream->head.length = strtoll(field.value.data, NULL, 10);
+            stream->head.length = strtoll(value.data, NULL, 10);
         }
     }
 
     if (session->is_server && !stream->has_head) {
-        take_request_field(session, field);
+        take_request_field(session, name, value);
     } else {
-        add_field(session, field);
+        add_field(session, name, value);
     }
 }
 
-static int on_field(nghttp2_session *library, const nghttp2_frame *frame, const uint8_t *name,
-                    size_t name_size, const uint8_t *value, size_t value_size, uint8_t flags,
+static int on_field(nghttp2_session *library, const nghttp2_frame *frame, const uint8_t *name_data,
+                    size_t name_size, const uint8_t *value_data, size_t value_size, uint8_t flags,
                     void *context) {
     (void)library;
     (void)frame;
     (void)flags;
     wf_h2_session *session = context;
     wf_h2_stream *stream = session->section.stream;
-    wf_field field = {{(const char *)name, name_size}, {(const char *)value, value_size}};
+    wf_bytes name = {(const char *)name_data, name_size};
+    wf_bytes value = {(const char *)value_data, value_size};
     if (!stream) return 0;
 
     stream->section_size += name_size + value_size + FIELD_OVERHEAD_BYTES;
     if (stream->section_size > session->limits.head_size) {
-        bool is_target = wf_same_bytes(field.name, WF_LITERAL(":path"));
+        bool is_target = wf_same_bytes(name, WF_LITERAL(":path"));
         refuse(stream, is_target ? 414 : 431,
                is_target ? "the target is too long" : "the fields are too large");
         if (stream->section_size / MAX_OVERSHOOT > session->limits.head_size) {
@@ -162,7 +165,7 @@ static int on_field(nghttp2_session *library, const nghttp2_frame *frame, const 
         }
     }
 
-    if (!stream->refusal) take_field(session, field);
+    if (!stream->refusal) take_field(session, name, value);
     return wf_h2_callback_result(session);
 }
 

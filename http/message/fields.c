@@ -90,9 +90,7 @@ bool wf_field_is_framing(wf_bytes name) {
            wf_name_is(name, WF_LITERAL("connection")) || wf_name_is(name, WF_LITERAL("keep-alive"));
 }
 
-static bool make_room(wf_field_list *list, wf_arena *arena) {
-    if (list->count < list->capacity) return true;
-
+static bool grow(wf_field_list *list, wf_arena *arena) {
     uint32_t capacity = list->capacity ? list->capacity * 2 : FIRST_CAPACITY;
     wf_field *items =
         wf_arena_grow(arena, list->items, list->count * sizeof *items, capacity * sizeof *items);
@@ -109,21 +107,22 @@ static wf_bytes copy_to(char *place, wf_bytes text) {
     return (wf_bytes){place, text.size};
 }
 
-wf_status wf_field_list_add(wf_field_list *list, wf_arena *arena, wf_field field) {
-    char *name = wf_arena_alloc(arena, field.name.size + 1 + field.value.size + 1);
-    if (!name || !make_room(list, arena)) {
-        return wf_fail(WF_NO_MEMORY, "set the field %s: out of memory", field.name.data);
+wf_status wf_field_list_add(wf_field_list *list, wf_arena *arena, wf_bytes name, wf_bytes value) {
+    char *text = wf_arena_alloc(arena, name.size + 1 + value.size + 1);
+    if (!text || (list->count == list->capacity && !grow(list, arena))) {
+        return wf_fail(WF_NO_MEMORY, "set the field %s: out of memory", name.data);
     }
 
-    char *value = name + field.name.size + 1;
-    list->items[list->count++] = (wf_field){copy_to(name, field.name), copy_to(value, field.value)};
+    wf_field *field = &list->items[list->count++];
+    field->name = copy_to(text, name);
+    field->value = copy_to(text + name.size + 1, value);
     return WF_OK;
 }
 
 wf_status wf_field_list_add_all(wf_field_list *list, wf_arena *arena, wf_fields fields) {
     wf_status status = WF_OK;
     for (size_t i = 0; i < fields.count && status == WF_OK; i++)
-        status = wf_field_list_add(list, arena, fields.items[i]);
+        status = wf_field_list_add(list, arena, fields.items[i].name, fields.items[i].value);
     return status;
 }
 

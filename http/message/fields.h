@@ -20,7 +20,7 @@ wf_status wf_field_check(const char *name, const char *value, wf_field *field);
 bool wf_field_is_framing(wf_bytes name);
 
 /* Appends a copy of one field, or of each. Fails only for want of memory. */
-wf_status wf_field_list_add(wf_field_list *list, wf_arena *arena, wf_field field);
+wf_status wf_field_list_add(wf_field_list *list, wf_arena *arena, wf_bytes name, wf_bytes value);
 wf_status wf_field_list_add_all(wf_field_list *list, wf_arena *arena, wf_fields fields);
 
 /* Removes every field called `name`, in any letter case. */

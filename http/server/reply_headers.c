@@ -28,7 +28,7 @@ static wf_status put_header(wf_request *request, const char *name, const char *v
 
     if (replaces) wf_field_list_remove(&reply->headers, field.name);
     reply->overridden |= (uint8_t)default_called(field.name);
-    status = wf_field_list_add(&reply->headers, &request->arena, field);
+    status = wf_field_list_add(&reply->headers, &request->arena, field.name, field.value);
     return status == WF_OK ? WF_OK : wf_request_fail(request, status);
 }
 
@@ -49,7 +49,8 @@ wf_status wf_add_trailer(wf_request *request, const char *name, const char *valu
     wf_field field;
     wf_status status = wf_field_check(name, value, &field);
     if (status == WF_OK && !wf_field_is_framing(field.name)) {
-        status = wf_field_list_add(&request->reply.trailers, &request->arena, field);
+        status =
+            wf_field_list_add(&request->reply.trailers, &request->arena, field.name, field.value);
     }
     return status == WF_OK ? WF_OK : wf_request_fail(request, status);
 }

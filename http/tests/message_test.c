@@ -38,7 +38,7 @@ static void fields_are_found_and_removed_in_any_letter_case(void **state) {
         wf_field field;
         assert_int_equal(wf_field_check(i % 2 ? "Vary" : "Other", i < 19 ? " a " : "b, C", &field),
                          0);
-        assert_int_equal(wf_field_list_add(&list, &arena, field), WF_OK);
+        assert_int_equal(wf_field_list_add(&list, &arena, field.name, field.value), WF_OK);
     }
 
     wf_field_list_remove(&list, wf_string("OTHER"));

@@ -1,11 +1,12 @@
-/* What tasks share: a mutex, the blocking threads, work in flight, and a group. */
+/* What tasks share: a mutex, a pool, the blocking threads, work in flight, and a group. */
 #include <stdio.h>
 
 #include "benchmark.h"
 
 enum {
     JOBS = 200000,
-    JOBS_AT_ONCE = 16
+    JOBS_AT_ONCE = 16,
+    POOL_CAPACITY = 16
 };
 
 WF_TASK(take_turns, {
@@ -36,6 +37,45 @@ WF_TASK(mutex, {
 
     WF_TRY(wf_children());
     figure = nanoseconds_since(self->start) / (double)self->count;
+}
+WF_END;
+
+/* ---- A pool ---- */
+
+static wf_op make_item(void *made, wf_resource *item) {
+    ++*(int *)made;
+    return wf_always(wf_task_alloc(1, item) ? WF_OK : WF_NO_MEMORY);
+}
+
+WF_TASK(borrow_often, {
+    wf_pool pool;
+    wf_loan loan;
+    int left;
+}) {
+    for (self->left = ROUNDS / crowd_size; self->left > 0; self->left--) {
+        WF_TRY(wf_pool_acquire(self->pool, &self->loan));
+        WF_TRY(wf_pause());
+        wf_close(self->loan);
+    }
+}
+WF_END;
+
+WF_TASK(pool, {
+    wf_pool pool;
+    int made;
+    wf_time start;
+}) {
+    WF_TRY(wf_pool_open(
+        &(wf_pool_options){.capacity = POOL_CAPACITY, .make = make_item, .context = &self->made},
+        &self->pool));
+
+    self->start = wf_now();
+    for (int i = 0; i < crowd_size; i++)
+        wf_spawn(borrow_often, .pool = self->pool);
+
+    WF_TRY(wf_children());
+    figure = nanoseconds_since(self->start) / ROUNDS;
+    WF_RETURN(check(self->made == POOL_CAPACITY));
 }
 WF_END;
 
@@ -118,6 +158,7 @@ WF_END;
 
 const benchmark sharing_benchmarks[] = {
     {"mutex", "ns per turn at a mutex that is held across a pause", &mutex_task, 1, 100},
+    {"pool", "ns per loan that is held across a pause", &pool_task, 1, 100},
     {"offload", "ns per blocking job, 16 at once", &offload_task, 1, 0},
     {"single_flight", "ns per join, two to a key", &single_flight_task, 1, 1000},
     {"group", "ns per member to join a group and be cancelled", &group_task, 1, 1000},

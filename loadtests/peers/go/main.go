@@ -30,6 +30,9 @@ const (
 	inboxCapacity     = 64
 	subscribers       = 1000
 	contenders        = 100
+	poolCapacity      = 16
+	askers            = 1000
+	groupSize         = 1000
 )
 
 func nanosecondsEach(start time.Time, count int) float64 {
@@ -209,6 +212,76 @@ func mutex() float64 {
 	return nanosecondsEach(start, rounds)
 }
 
+// pool is the usual one: a channel that holds the idle items.
+func pool() float64 {
+	idle := make(chan *int, poolCapacity)
+	for len(idle) < poolCapacity {
+		idle <- new(int)
+	}
+
+	start := time.Now()
+	together(contenders, func() {
+		for turn := 0; turn < rounds/contenders; turn++ {
+			item := <-idle
+			runtime.Gosched()
+			idle <- item
+		}
+	})
+	return nanosecondsEach(start, rounds)
+}
+
+// singleFlight has the first to ask do the work itself, which is cheaper than Weft's own task for it.
+func singleFlight() float64 {
+	var lock sync.Mutex
+	flights := map[string]*sync.WaitGroup{}
+	join := func(key string) {
+		lock.Lock()
+		if flight := flights[key]; flight != nil {
+			lock.Unlock()
+			flight.Wait()
+			return
+		}
+
+		flight := new(sync.WaitGroup)
+		flight.Add(1)
+		flights[key] = flight
+		lock.Unlock()
+
+		runtime.Gosched()
+
+		lock.Lock()
+		delete(flights, key)
+		lock.Unlock()
+		flight.Done()
+	}
+
+	var started atomic.Int64
+	start := time.Now()
+	together(askers, func() {
+		key := fmt.Sprint("/users/", (started.Add(1)-1)/2)
+		for turn := 0; turn < rounds/askers; turn++ {
+			join(key)
+		}
+	})
+	return nanosecondsEach(start, rounds)
+}
+
+func group() float64 {
+	start := time.Now()
+	for members := 0; members < rounds; members += groupSize {
+		scope, cancel := context.WithCancel(context.Background())
+		var waiting atomic.Int64
+		together(groupSize, func() {
+			if waiting.Add(1) == groupSize {
+				cancel()
+			}
+			<-scope.Done()
+		})
+		cancel()
+	}
+	return nanosecondsEach(start, rounds)
+}
+
 func residentBytes() float64 {
 	text, err := os.ReadFile("/proc/self/statm")
 	if err != nil {
@@ -246,19 +319,22 @@ func crowd(count int) (bytesEach, milliseconds float64) {
 
 func main() {
 	benchmarks := map[string]func() float64{
-		"spawn":        spawn,
-		"yield100":     yield100,
-		"pingpong":     func() float64 { return pingpong(0) },
-		"chan":         func() float64 { return stream(1) },
-		"chan_threads": func() float64 { return stream(2) },
-		"timeout":      func() float64 { return pingpong(30*time.Second) - pingpong(0) },
-		"fan_out":      fanOut,
-		"timers":       timers,
-		"fan_in":       fanIn,
-		"broadcast":    broadcast,
-		"mutex":        mutex,
-		"cancel":       func() float64 { _, milliseconds := crowd(toCancel); return milliseconds },
-		"rss":          func() float64 { bytes, _ := crowd(toPark); return bytes },
+		"spawn":         spawn,
+		"yield100":      yield100,
+		"pingpong":      func() float64 { return pingpong(0) },
+		"chan":          func() float64 { return stream(1) },
+		"chan_threads":  func() float64 { return stream(2) },
+		"timeout":       func() float64 { return pingpong(30*time.Second) - pingpong(0) },
+		"fan_out":       fanOut,
+		"timers":        timers,
+		"fan_in":        fanIn,
+		"broadcast":     broadcast,
+		"mutex":         mutex,
+		"pool":          pool,
+		"single_flight": singleFlight,
+		"group":         group,
+		"cancel":        func() float64 { _, milliseconds := crowd(toCancel); return milliseconds },
+		"rss":           func() float64 { bytes, _ := crowd(toPark); return bytes },
 	}
 	if len(os.Args) != 2 || benchmarks[os.Args[1]] == nil {
 		log.Fatal("usage: go NAME, as for task-bench")

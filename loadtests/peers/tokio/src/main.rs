@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc::{channel, Receiver, Sender};
-use tokio::sync::{broadcast, Mutex};
-use tokio::task::{spawn_blocking, yield_now, JoinHandle};
+use tokio::sync::{broadcast, Mutex, Semaphore};
+use tokio::task::{spawn_blocking, yield_now, JoinHandle, JoinSet};
 
 const ROUNDS: u64 = 2_000_000;
 const MESSAGES: u64 = 10_000_000;
@@ -24,6 +24,8 @@ const SENDERS: u64 = 16;
 const INBOX_CAPACITY: usize = 64;
 const SUBSCRIBERS: u64 = 1000;
 const CONTENDERS: u64 = 100;
+const POOL_CAPACITY: usize = 16;
+const GROUP_SIZE: u64 = 1000;
 const JOBS: u64 = 200_000;
 const JOBS_AT_ONCE: u64 = 16;
 
@@ -216,6 +218,46 @@ async fn mutex() -> f64 {
     nanoseconds_each(start, ROUNDS)
 }
 
+/// The usual one: a semaphore, and a list of the idle items.
+struct Pool {
+    places: Semaphore,
+    idle: std::sync::Mutex<Vec<u64>>,
+}
+
+async fn borrow_often(pool: Arc<Pool>) {
+    for _ in 0..ROUNDS / CONTENDERS {
+        let _place = pool.places.acquire().await.unwrap();
+        let item = pool.idle.lock().unwrap().pop().unwrap_or_default();
+        yield_now().await;
+        pool.idle.lock().unwrap().push(item);
+    }
+}
+
+async fn pool() -> f64 {
+    let pool = Arc::new(Pool {
+        places: Semaphore::new(POOL_CAPACITY),
+        idle: Default::default(),
+    });
+    let start = Instant::now();
+    together(CONTENDERS, |_| borrow_often(pool.clone())).await;
+    nanoseconds_each(start, ROUNDS)
+}
+
+async fn group() -> f64 {
+    let mut members = JoinSet::new();
+    let start = Instant::now();
+    for round in 1..=ROUNDS / GROUP_SIZE {
+        for _ in 0..GROUP_SIZE {
+            members.spawn(park());
+        }
+        while COUNT.load(Relaxed) < round * GROUP_SIZE {
+            yield_now().await;
+        }
+        members.shutdown().await;
+    }
+    nanoseconds_each(start, ROUNDS)
+}
+
 async fn offload_often() {
     for _ in 0..JOBS / JOBS_AT_ONCE {
         spawn_blocking(|| ()).await.unwrap();
@@ -270,6 +312,8 @@ fn main() {
         "fan_in" => run(fan_in()),
         "broadcast" => run(broadcast()),
         "mutex" => run(mutex()),
+        "pool" => run(pool()),
+        "group" => run(group()),
         "offload" => run(offload()),
         "cancel" => run(crowd(TO_CANCEL)).1,
         "rss" => run(crowd(TO_PARK)).0,

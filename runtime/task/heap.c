@@ -17,6 +17,10 @@ enum {
     FIRST_NODE_OFFSET = 56,
     FIRST_BLOCK_OFFSET = 64,
 
+    /* A processor tells loads from earlier stores, and picks a cache set, by the place in a page. */
+    ALIASING_BYTES = 4096,
+    STAGGER_BYTES = 25 * 64,
+
     /* Larger blocks come from malloc(), which can give them back to the system. */
     LARGEST_POOLED_BLOCK = 8192
 };
@@ -78,8 +82,15 @@ static char *take_chunk(wf_heap *heap, size_t size) {
     return heap->spare - size;
 }
 
-static bool grow(wf_heap *heap, wf_heap_pool *pool, size_t block_size) {
+/* The first blocks of each pool are its busiest. At one offset they would be mistaken for each
+ * other, so each pool starts at its own. */
+static size_t first_offset(wf_heap *heap, const wf_heap_pool *pool) {
     size_t offset = pool < heap->nodes + WF_HEAP_CLASSES ? FIRST_NODE_OFFSET : FIRST_BLOCK_OFFSET;
+    return pool->unused ? offset : offset + heap->pools_begun++ * STAGGER_BYTES % ALIASING_BYTES;
+}
+
+static bool grow(wf_heap *heap, wf_heap_pool *pool, size_t block_size) {
+    size_t offset = first_offset(heap, pool);
     size_t size = round_up(offset + block_size, WF_HEAP_CHUNK_BYTES);
     char *memory = take_chunk(heap, size);
     if (!memory) return false;

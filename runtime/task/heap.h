@@ -42,6 +42,7 @@ typedef struct wf_heap {
     size_t fail_in; /* see wf_fail_allocation() */
     wf_heap_pool nodes[WF_HEAP_CLASSES];
     wf_heap_pool blocks[WF_HEAP_CLASSES];
+    size_t pools_begun;
     struct wf_heap_mapping *mappings;
     char *spare, *spare_end; /* the chunks of the newest mapping that no pool has yet */
 } wf_heap;

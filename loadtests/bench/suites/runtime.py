@@ -24,8 +24,10 @@ def figure_of(server: str, options: Options, cores: Sequence[int], *arguments: s
 
 def row(name: str, title: str, target: Target, cores: Sequence[int] = SERVER_CORE,
         servers: Sequence[str] = tuple(PROGRAMS)) -> Row:
+    """The name is the workload's, up to any hyphen."""
+
     def measure(server: str, options: Options) -> Sample:
-        return {target.metric: figure_of(server, options, cores, name)}
+        return {target.metric: figure_of(server, options, cores, name.partition("-")[0])}
 
     return Row(name, title, servers, measure, target.metric, [target])
 
@@ -41,6 +43,7 @@ def growth_row(name: str, title: str) -> Row:
 THIRD_OF_TOKIO = Target(NANOSECONDS, 0.333, ["tokio"])
 HALF_OF_TOKIO = Target(NANOSECONDS, 0.5, ["tokio"])
 HALF_OF_GO = Target(NANOSECONDS, 0.5, ["go"])
+TOKIO = Target(NANOSECONDS, 1, ["tokio"])
 BEST_PEER = Target(NANOSECONDS, 1, ["tokio", "go"])
 
 ROWS = [
@@ -65,8 +68,9 @@ ROWS = [
     row("single_flight", "Asking for one of 500 keys in flight, two to a key",
         Target(NANOSECONDS, 1, ["go"]), servers=["go", "weft"]),
     row("timers", "The CPU time of a sleep, among 10,000", BEST_PEER),
-    row("offload", "A blocking job, 16 at once", Target(NANOSECONDS, 1, ["tokio"]), TWO_CORES,
+    row("offload", "A blocking job, 16 at once, with a core to spare", TOKIO, TWO_CORES,
         ["tokio", "weft"]),
+    row("offload-shared", "The same on the worker's core", TOKIO, servers=["tokio", "weft"]),
     growth_row("timers", "100,000 sleeping tasks, against 10,000"),
     growth_row("broadcast", "A broadcast to 10,000 subscribers, against 1,000"),
     growth_row("mutex", "1,000 tasks at a mutex, against 100"),

@@ -9,7 +9,10 @@
 enum {
     LINES_PER_SECOND = 10,
     TRACKED_SOURCES = 32,
-    ESCAPE_BYTES = 4
+    ESCAPE_BYTES = 4,
+
+    /* With every byte escaped, and the note of what was dropped. */
+    LINE_SIZE = ESCAPE_BYTES * WF_MESSAGE_SIZE + 64
 };
 
 /* How much one source has logged in the current second. */
@@ -19,11 +22,17 @@ typedef struct allowance {
     unsigned long lines;
 } allowance;
 
+/* In one piece, so that lines do not mix. fprintf() takes longer over a stream without a buffer. */
 static void write_to_standard_error(void *context, wf_log_level level, const char *line) {
-    static const char *const names[] = {"debug", "info", "warning", "error"};
-
+    static const char *const names[] = {"debug: ", "info: ", "warning: ", "error: "};
     (void)context;
-    fprintf(stderr, "%s: %s\n", names[level], line);
+
+    char whole[sizeof "warning: " + LINE_SIZE];
+    size_t start = strlen(names[level]), size = strlen(line);
+    memcpy(whole, names[level], start);
+    memcpy(whole + start, line, size + 1);
+    whole[start + size] = '\n';
+    (void)fwrite(whole, 1, start + size + 1, stderr);
 }
 
 static wf_log_sink *current_sink = write_to_standard_error;
@@ -43,7 +52,7 @@ static void emit(wf_log_level level, unsigned long dropped, const char *format, 
     char text[WF_MESSAGE_SIZE];
     vsnprintf(text, sizeof text, format, arguments);
 
-    char line[ESCAPE_BYTES * WF_MESSAGE_SIZE + 64];
+    char line[LINE_SIZE];
     char *end = line;
     for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
         if (*byte < ' ' || *byte == 0x7f) {

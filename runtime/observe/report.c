@@ -45,6 +45,21 @@ void wf_report_add(wf_report *report, const char *format, ...) {
     }
 }
 
+void wf_report_join(wf_report *report, const wf_bytes *pieces, size_t count) {
+    size_t size = 0;
+    for (size_t index = 0; index < count; index++)
+        size += pieces[index].size;
+
+    report->has_failed = report->has_failed || !make_room(report, size);
+    if (report->has_failed) return;
+
+    char *end = report->data + report->size;
+    for (size_t index = 0; index < count; index++)
+        end = (char *)memcpy(end, pieces[index].data, pieces[index].size) + pieces[index].size;
+    *end = '\0';
+    report->size += size;
+}
+
 wf_status wf_block_give_back(void *block) {
     wf_resource ownership;
     wf_status status = wf_own(block, free, &ownership);

@@ -13,6 +13,9 @@ typedef struct wf_report {
 
 void wf_report_add(wf_report *report, const char *format, ...) WF_PRINTF(2);
 
+/* Adds each of `pieces` as it is, which is several times faster than a format. */
+void wf_report_join(wf_report *report, const wf_bytes *pieces, size_t count);
+
 /* Ends a report that is not empty: its text becomes a result of the running task. */
 wf_status wf_report_give_back(wf_report *report, wf_bytes *text);
 

@@ -48,15 +48,23 @@ static wf_status note_runtime(void) {
 
 /* ---- The text ---- */
 
+static wf_bytes format_count(uint64_t count, char text[NUMBER_SIZE]) {
+    char *digit = text + NUMBER_SIZE;
+    do {
+        *--digit = (char)('0' + count % 10);
+        count /= 10;
+    } while (count > 0);
+    return (wf_bytes){digit, (size_t)(text + NUMBER_SIZE - digit)};
+}
+
 /* With a full stop, whatever the locale; and with 17 digits only where 15 lose something. */
-static const char *format_number(double value, char text[NUMBER_SIZE]) {
-    if (isnan(value)) return "NaN";
-    if (isinf(value)) return value > 0 ? "+Inf" : "-Inf";
+static wf_bytes format_number(double value, char text[NUMBER_SIZE]) {
+    if (isnan(value)) return wf_string("NaN");
+    if (isinf(value)) return wf_string(value > 0 ? "+Inf" : "-Inf");
 
     /* Most are counts, which are written many times faster as integers. */
     if (value >= 0 && value < LEAST_WITH_EXPONENT && value == (double)(uint64_t)value) {
-        snprintf(text, NUMBER_SIZE, "%llu", (unsigned long long)value);
-        return text;
+        return format_count((uint64_t)value, text);
     }
 
     snprintf(text, NUMBER_SIZE, "%.15g", value);
@@ -68,7 +76,7 @@ static const char *format_number(double value, char text[NUMBER_SIZE]) {
         memmove(point + 1, fraction, strlen(fraction) + 1);
         *point = '.';
     }
-    return text;
+    return wf_string(text);
 }
 
 static void write_heading(wf_report *report, const wf_metric *metric) {
@@ -89,24 +97,43 @@ static void write_sample(wf_report *report, const wf_series *series, const char 
                          double value) {
     char number[NUMBER_SIZE];
     wf_bytes labels = series->entry.key;
-    wf_report_add(report, labels.size > 0 ? "%s%s{%s} %s\n" : "%s%s%s %s\n",
-                  series->family->metric->name, suffix, labels.data, format_number(value, number));
+    const wf_bytes line[] = {
+        wf_string(series->family->metric->name),
+        wf_string(suffix),
+        labels.size > 0 ? wf_string("{") : wf_string(""),
+        labels,
+        labels.size > 0 ? wf_string("} ") : wf_string(" "),
+        format_number(value, number),
+        wf_string("\n"),
+    };
+    wf_report_join(report, line, WF_COUNT_OF(line));
 }
 
 typedef struct bound_text {
-    char text[NUMBER_SIZE];
+    wf_bytes text;
+    char storage[NUMBER_SIZE];
 } bound_text;
 
 static void write_histogram(wf_report *report, const wf_series *series, const bound_text *bounds) {
     const wf_metric_family *family = series->family;
-    wf_bytes labels = series->entry.key;
-    unsigned long long count = 0;
+    wf_bytes name = wf_string(family->metric->name), labels = series->entry.key;
+    uint64_t count = 0;
 
     for (size_t bucket = 0; bucket <= family->bound_count; bucket++) {
         count += series->counts[bucket];
-        wf_report_add(report, "%s_bucket{%s%sle=\"%s\"} %llu\n", family->metric->name, labels.data,
-                      labels.size > 0 ? "," : "",
-                      bucket < family->bound_count ? bounds[bucket].text : "+Inf", count);
+
+        char number[NUMBER_SIZE];
+        const wf_bytes line[] = {
+            name,
+            wf_string("_bucket{"),
+            labels,
+            labels.size > 0 ? wf_string(",le=\"") : wf_string("le=\""),
+            bucket < family->bound_count ? bounds[bucket].text : wf_string("+Inf"),
+            wf_string("\"} "),
+            format_count(count, number),
+            wf_string("\n"),
+        };
+        wf_report_join(report, line, WF_COUNT_OF(line));
     }
     write_sample(report, series, "_sum", series->value);
     write_sample(report, series, "_count", (double)count);
@@ -129,7 +156,7 @@ static wf_status write_family(wf_report *report, const wf_metric_family *family)
     qsort(sorted, count, sizeof(wf_series *), compare_labels);
 
     for (size_t index = 0; index < family->bound_count; index++)
-        format_number(family->bounds[index], bounds[index].text);
+        bounds[index].text = format_number(family->bounds[index], bounds[index].storage);
 
     write_heading(report, family->metric);
     for (size_t index = 0; index < count; index++) {

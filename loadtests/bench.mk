@@ -34,7 +34,7 @@ bench: bench-packages $(if $(URL)$(filter list,$(ROWS)),,bench-programs)
 	    $(if $(ROWS),--rows '$(ROWS)') $(if $(SERVERS),--servers '$(SERVERS)') \
 	    $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(SECONDS),--seconds $(SECONDS))
 
-bench-programs: $(BENCH_PROGRAMS) $(HANDSHAKER) $(addprefix $(BUILD)/peers/,echo-load floor udp-floor)
+bench-programs: $(BENCH_PROGRAMS) $(HANDSHAKER) $(addprefix $(BUILD)/peers/,echo-load floor udp-floor feed-floor)
 
 $(BUILD)/bin/io-bench: $(call objects,$(PROGRAM_TREE),$(wildcard loadtests/io-bench/*.c)) \
         $(call program_archives,net)
@@ -75,6 +75,8 @@ $(RUST_PEERS): $(BUILD)/peers/%: loadtests/peers/%/Cargo.toml | bench-packages
 	    --manifest-path $(BUILD)/cargo/$*/Cargo.toml --target-dir $(BUILD)/cargo/target
 	@cp $(BUILD)/cargo/target/release/$* $@
 
+# Debian's Go libraries are in a GOPATH, which only a build without modules looks at.
 GO ?= go
+$(BUILD)/peers/go-metrics: GO_LIBRARIES := GO111MODULE=off GOPATH=/usr/share/gocode
 $(GO_PEERS): $(BUILD)/peers/%: loadtests/peers/%/main.go | bench-packages
-	$(call say,GO) CGO_ENABLED=0 $(GO) build -o $@ $<
+	$(call say,GO) CGO_ENABLED=0 $(GO_LIBRARIES) $(GO) build -o $@ $<

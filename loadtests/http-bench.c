@@ -6,6 +6,7 @@
 
 enum {
     MOST_RESOURCES = 10000,
+    MOST_CERTIFICATES = 1000,
     LARGEST_BODY = 16 * 1024 * 1024
 };
 
@@ -27,6 +28,10 @@ static wf_status name_item(wf_request *request) {
 
 static wf_status acknowledge(wf_request *request) {
     return reply_text(request, "ok");
+}
+
+static wf_status greet(wf_request *request) {
+    return reply_text(request, "Hello, World!");
 }
 
 WF_TASK(wait_briefly, { wf_request *request; }) {
@@ -127,6 +132,47 @@ static wf_status publish(wf_request *request) {
     return status == WF_OK ? acknowledge(request) : status;
 }
 
+/* ---- The log and the metrics ---- */
+
+static wf_status write_log(wf_request *request) {
+    const char *user = wf_param(request, "user");
+    for (size_t left = number(wf_param(request, "count")); left > 0; left--)
+        wf_log(WF_LOG_INFO, "order %zu of %s was shipped to %s", left, user, "Zürich, Main Street");
+    return acknowledge(request);
+}
+
+/* Notes an order for each of `count` shops, and its time for every tenth. */
+static wf_status note_orders(wf_request *request) {
+    static const wf_metric orders = {"shop_orders_total", "Orders.", .labels = {"shop", "state"}};
+    static const wf_metric times = {"shop_order_seconds", "Times.", WF_HISTOGRAM,
+                                    .labels = {"shop"}};
+
+    for (size_t left = number(wf_param(request, "count")); left > 0; left--) {
+        char shop[32];
+        snprintf(shop, sizeof shop, "shop%zu", left);
+        wf_series_add(wf_series_of(&orders, shop, "paid"), (double)(left * left));
+        if (left % 10 == 0) wf_series_observe(wf_series_of(&times, shop), (double)left / 997);
+    }
+    return acknowledge(request);
+}
+
+/* ---- Many certificates ---- */
+
+/* Each of the files FOLDER/0.pem, FOLDER/1.pem and so on has a chain and its key. */
+static wf_op open_certificates(const char *folder, size_t count, wf_tls_server *server) {
+    static char paths[MOST_CERTIFICATES][256];
+    static wf_tls_certificate certificates[MOST_CERTIFICATES];
+    if (count > MOST_CERTIFICATES) return wf_always(wf_fail(WF_BAD_SETTING, "--hosts: too many"));
+
+    for (size_t i = 0; i < count; i++) {
+        snprintf(paths[i], sizeof paths[i], "%s/%zu.pem", folder, i);
+        certificates[i].chain.file = paths[i];
+    }
+
+    wf_tls_server_options options = {certificates[0], certificates + 1, .other_count = count - 1};
+    return wf_tls_server_open(&options, server);
+}
+
 /* ---- The program ---- */
 
 static wf_route resources[MOST_RESOURCES + 1];
@@ -136,6 +182,7 @@ static const wf_cors_options cors = {.origins = "https://admin.example, https://
 
 static const wf_route routes[] = {
     WF_MOUNT("/api", resources),
+    WF_ROUTE("GET /plaintext", greet),
     WF_ROUTE("GET /wait", WF_TASK_HANDLER(wait_briefly)),
     WF_ROUTE("GET /users/{user}/search/{rest...}", search),
     WF_ROUTE("POST /upload", acknowledge, READS_BODY),
@@ -145,6 +192,9 @@ static const wf_route routes[] = {
     WF_ROUTE("GET /events/{count}", events),
     WF_ROUTE("GET /feed", subscribe),
     WF_ROUTE("POST /feed", publish, READS_BODY),
+    WF_ROUTE("GET /log/{count}/{user}", write_log),
+    WF_ROUTE("POST /orders/{count}", note_orders),
+    WF_ROUTE("GET /metrics", wf_serve_metrics),
     WF_GROUP(WF_GZIP, WF_ROUTE("POST /echo", echo, READS_BODY)),
     WF_GROUP(WF_USE(wf_measure_requests), WF_ACCESS_LOG(&access_log), WF_REQUEST_ID, WF_CORS(&cors),
              WF_CONCURRENCY_LIMIT(&concurrency), WF_ROUTE("GET /guarded", acknowledge)),
@@ -152,8 +202,9 @@ static const wf_route routes[] = {
 };
 
 WF_TASK(run, {
-    const example_http *server;
-    const char *log_path;
+    example_http *server;
+    const char *log_path, *certificates;
+    size_t host_count;
     wf_stream log;
 }) {
     WF_TRY(wf_broadcast_open(NULL, &feed));
@@ -161,19 +212,26 @@ WF_TASK(run, {
         WF_TRY(wf_file_open_stream(self->log_path, WF_FILE_APPEND, &self->log));
         WF_TRY(wf_access_log_open(self->log, WF_ACCESS_COMBINED, &access_log));
     }
+    if (self->host_count > 0) {
+        WF_TRY(open_certificates(self->certificates, self->host_count, &self->server->options.tls));
+    }
     WF_TRY(example_http_serve(self->server, routes));
 }
 WF_END;
 
 int main(int argc, char **argv) {
-    const char *log_path = NULL, *resource_count = "100";
+    const char *log_path = NULL, *resource_count = "100", *certificates = ".", *host_count = NULL;
     const example_flag flags[] = {
         {"log", "FILE", "where /guarded is logged", example_text, .target = &log_path},
         {"routes", "COUNT", "how many are under /api", example_text, .target = &resource_count},
+        {"hosts", "COUNT", "use TLS, with this many certificates", example_text,
+         .target = &host_count},
+        {"certificates", "FOLDER", "where they are", example_text, .target = &certificates},
         {0},
     };
 
-    example_http server = {.program = {"http-bench", "For `make bench`.", .flags = flags}};
+    static example_http server;
+    server.program = (example_program){"http-bench", "For `make bench`.", .flags = flags};
     example_http_parse(&server, argc, argv);
 
     static char patterns[MOST_RESOURCES][32];
@@ -181,5 +239,6 @@ int main(int argc, char **argv) {
         snprintf(patterns[i], sizeof patterns[i], "GET /resource%d/{item}", (int)i);
         resources[i] = (wf_route)WF_ROUTE(patterns[i], name_item);
     }
-    return wf_main(NULL, run, .server = &server, .log_path = log_path);
+    return wf_main(NULL, run, .server = &server, .log_path = log_path, .certificates = certificates,
+                   .host_count = number(host_count));
 }

@@ -39,7 +39,8 @@ needs.test-tsan = $(needs.test-c)
 needs.check-warnings = libcmocka-dev clang
 needs.bench = nodejs node-ws nghttp2-client libcurl4-openssl-dev \
               python3 procps wrk libuv1-dev nginx libh2o-evloop-dev libssl-dev zlib1g-dev cargo \
-              librust-hyper-dev librust-tokio-dev librust-tokio-openssl-dev openssl golang-go
+              librust-hyper-dev librust-tokio-dev librust-tokio-openssl-dev openssl golang-go \
+              golang-github-prometheus-client-golang-dev
 
 have_module = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo yes)
 missing_modules = $(strip $(foreach module,$1,$(if $(call have_module,$(module)),,$(module))))

@@ -1,12 +1,14 @@
 /* A load of TLS handshakes: each thread connects, asks for /plaintext, reads it and leaves, over
  * and over. It prints how many were served. A wrong answer, or the wrong kind of handshake, is
- * fatal.
+ * fatal. With HOSTS it asks in turn for that many names, from host0000.example on, and each must
+ * get its own certificate.
  *
- *     handshakes PORT THREADS SECONDS full|resumed */
+ *     handshakes PORT THREADS SECONDS full|resumed [HOSTS] */
 #include <err.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -22,6 +24,7 @@ static const char request[] = "GET /plaintext HTTP/1.1\r\nHost: a\r\nConnection:
 static SSL_CTX *context;
 static uint16_t port;
 static bool resumes;
+static long host_count;
 static _Atomic bool is_over;
 static _Atomic long served;
 
@@ -35,6 +38,16 @@ static int dial(void) {
         connect(peer, (struct sockaddr *)&address, sizeof address) != 0)
         err(1, "connect to port %u", port);
     return peer;
+}
+
+static void shake_hands(SSL *ssl) {
+    char host[64] = "";
+    if (host_count > 0) snprintf(host, sizeof host, "host%04ld.example", served % host_count);
+
+    if ((*host && !SSL_set_tlsext_host_name(ssl, host)) || SSL_connect(ssl) != 1)
+        errx(1, "a handshake failed");
+    if (*host && X509_check_host(SSL_get0_peer_certificate(ssl), host, 0, 0, NULL) != 1)
+        errx(1, "the certificate is not for %s", host);
 }
 
 static void ask(SSL *ssl) {
@@ -51,8 +64,10 @@ static void ask(SSL *ssl) {
 static SSL_SESSION *visit(SSL_SESSION *session) {
     int peer = dial();
     SSL *ssl = SSL_new(context);
-    if (!ssl || !SSL_set_fd(ssl, peer) || !SSL_set_session(ssl, session) || SSL_connect(ssl) != 1)
-        errx(1, "a handshake failed");
+    if (!ssl || !SSL_set_fd(ssl, peer) || !SSL_set_session(ssl, session))
+        errx(1, "cannot set up a connection");
+
+    shake_hands(ssl);
     if (session && !SSL_session_reused(ssl)) errx(1, "a session was not resumed");
 
     ask(ssl);
@@ -75,10 +90,12 @@ static void *keep_visiting(void *unused) {
 }
 
 int main(int argc, char **argv) {
-    long count = argc == 5 ? strtol(argv[2], NULL, 10) : 0;
-    if (count < 1 || count > MOST_THREADS) errx(2, "usage: handshakes PORT THREADS SECONDS KIND");
+    long count = argc == 5 || argc == 6 ? strtol(argv[2], NULL, 10) : 0;
+    if (count < 1 || count > MOST_THREADS)
+        errx(2, "usage: handshakes PORT THREADS SECONDS KIND [HOSTS]");
     port = (uint16_t)strtoul(argv[1], NULL, 10);
     resumes = strcmp(argv[4], "resumed") == 0;
+    host_count = argc == 6 ? strtol(argv[5], NULL, 10) : 0;
     signal(SIGPIPE, SIG_IGN);
 
     context = SSL_CTX_new(TLS_client_method());

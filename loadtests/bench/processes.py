@@ -77,8 +77,18 @@ class RunningServer:
         return CpuTime(total, user, system)
 
     def resident_bytes(self) -> int:
-        rollups = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in self.family())
-        return 1024 * sum(map(int, re.findall(r"(?m)^Rss: +(\d+) kB", rollups)))
+        return self.memory("smaps_rollup", "Rss")
+
+    def anonymous_bytes(self) -> int:
+        """Without the pages of files, whose number differs from one start to the next."""
+        return self.memory("smaps_rollup", "Anonymous")
+
+    def peak_bytes(self) -> int:
+        return self.memory("status", "VmHWM")
+
+    def memory(self, file: str, figure: str) -> int:
+        text = "".join(Path(f"/proc/{pid}/{file}").read_text() for pid in self.family())
+        return 1024 * sum(map(int, re.findall(rf"(?m)^{figure}:\s+(\d+) kB", text)))
 
 
 def pinned(cores: Sequence[int], arguments: Sequence[str | Path]) -> list[str | Path]:

@@ -93,12 +93,23 @@ WF_TASK(park, { int *parked; }) {
 }
 WF_END;
 
+WF_TASK(sleep_long, { int *parked; }) {
+    WF_TRY(wf_sleep(WF_SECONDS(60) + WF_MILLIS(++*self->parked)));
+}
+WF_END;
+
 WF_TASK(park_many, {
     int count;
+    bool on_timers;
     int *parked;
 }) {
-    for (int i = 0; i < self->count; i++)
-        wf_spawn(park, .parked = self->parked);
+    for (int i = 0; i < self->count; i++) {
+        if (self->on_timers) {
+            wf_spawn(sleep_long, .parked = self->parked);
+        } else {
+            wf_spawn(park, .parked = self->parked);
+        }
+    }
 }
 WF_END;
 
@@ -115,6 +126,7 @@ static double resident_bytes(void) {
 /* Gives the bytes that each of `count` parked tasks takes, and the time to cancel and join all. */
 WF_TASK(crowd, {
     int count;
+    bool on_timers;
     double *bytes_each, *milliseconds;
     wf_task parent;
     int parked;
@@ -122,7 +134,8 @@ WF_TASK(crowd, {
     wf_time start;
 }) {
     self->before = resident_bytes();
-    self->parent = wf_spawn(park_many, .count = self->count, .parked = &self->parked);
+    self->parent = wf_spawn(park_many, .count = self->count, .on_timers = self->on_timers,
+                            .parked = &self->parked);
     while (self->parked < self->count && wf_task_is_alive(self->parent))
         WF_TRY(wf_pause());
     *self->bytes_each = (resident_bytes() - self->before) / self->count;
@@ -140,11 +153,25 @@ WF_TASK(cancel, { double bytes; }) {
 }
 WF_END;
 
-WF_TASK(rss, { double milliseconds; }) {
-    WF_TRY(wf_call(crowd, .count = TO_PARK, .bytes_each = &figure,
+WF_TASK(weigh, {
+    int count;
+    bool on_timers;
+    double milliseconds;
+}) {
+    WF_TRY(wf_call(crowd, .count = self->count, .on_timers = self->on_timers, .bytes_each = &figure,
                    .milliseconds = &self->milliseconds));
     if (figure <= 0)
         WF_RETURN(wf_fail(WF_UNSUPPORTED, "measure memory: cannot read /proc/self/statm"));
+}
+WF_END;
+
+WF_TASK(rss, {}) {
+    WF_TRY(wf_call(weigh, .count = TO_PARK));
+}
+WF_END;
+
+WF_TASK(timers_rss, {}) {
+    WF_TRY(wf_call(weigh, .count = crowd_size, .on_timers = true));
 }
 WF_END;
 
@@ -155,5 +182,6 @@ const benchmark task_benchmarks[] = {
     {"timers", "ns of CPU per sleep, among many", &timers_task, 1, 10000},
     {"cancel", "ms to cancel and join 100,000 parked tasks", &cancel_task, 1, 0},
     {"rss", "bytes per parked task, of 1,000,000", &rss_task, 1, 0},
+    {"timers_rss", "bytes per sleeping task, among many", &timers_rss_task, 1, 10000},
     {0},
 };

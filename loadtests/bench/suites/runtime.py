@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..model import BYTES, Metric, Options, Row, Sample, Target
 from ..processes import ALL_CORES, SERVER_CORE, output_of
-from .growth import GROWTH, MOST_GROWTH
+from .growth import GROWTH, MEMORY_GROWTH, MOST_GROWTH
 
 PROGRAMS = {"tokio": "peers/tokio", "go": "peers/go", "weft": "bin/task-bench"}
 LONGEST_RUN_SECONDS = 60
@@ -32,12 +32,20 @@ def row(name: str, title: str, target: Target, cores: Sequence[int] = SERVER_COR
     return Row(name, title, servers, measure, target.metric, [target])
 
 
-def growth_row(name: str, title: str) -> Row:
-    def compare(server: str, options: Options) -> Sample:
-        usual = figure_of(server, options, SERVER_CORE, name)
-        return {GROWTH: figure_of(server, options, SERVER_CORE, name, "tenfold") / usual}
+def growth_row(name: str, title: str, memory: str = "") -> Row:
+    """`memory` names the benchmark that weighs the same units, if there is one."""
 
-    return Row(f"{name}-10x", title, ["weft"], compare, GROWTH, [Target(GROWTH, MOST_GROWTH)])
+    def growth(benchmark: str, server: str, options: Options) -> float:
+        usual = figure_of(server, options, SERVER_CORE, benchmark)
+        return figure_of(server, options, SERVER_CORE, benchmark, "tenfold") / usual
+
+    figures = {GROWTH: name} | ({MEMORY_GROWTH: memory} if memory else {})
+
+    def compare(server: str, options: Options) -> Sample:
+        return {metric: growth(each, server, options) for metric, each in figures.items()}
+
+    targets = [Target(metric, MOST_GROWTH) for metric in figures]
+    return Row(f"{name}-10x", title, ["weft"], compare, GROWTH, targets)
 
 
 THIRD_OF_TOKIO = Target(NANOSECONDS, 0.333, ["tokio"])
@@ -71,7 +79,7 @@ ROWS = [
     row("offload", "A blocking job, 16 at once, with a core to spare", TOKIO, TWO_CORES,
         ["tokio", "weft"]),
     row("offload-shared", "The same on the worker's core", TOKIO, servers=["tokio", "weft"]),
-    growth_row("timers", "100,000 sleeping tasks, against 10,000"),
+    growth_row("timers", "100,000 sleeping tasks, against 10,000", memory="timers_rss"),
     growth_row("broadcast", "A broadcast to 10,000 subscribers, against 1,000"),
     growth_row("mutex", "1,000 tasks at a mutex, against 100"),
     growth_row("single_flight", "5,000 keys in flight, against 500"),

@@ -14,12 +14,14 @@ from pathlib import Path
 from .. import idle, wrk
 from ..model import BYTES, CPU, P99, USER, MeasurementError, Metric, Options, Row, Sample, Target
 from ..processes import OTHER_CORE, PATIENCE_SECONDS, SERVER_CORE
-from ..processes import Launcher, RunningServer, pinned, running
+from ..processes import Command, Launch, Launcher, RunningServer, pinned, running
 from ..servers import nginx, peer, weft
 from .http1 import GREETING, KEEP_ALIVE, PATH, PEERS
 
 HANDSHAKES = Metric("handshakes/s", higher_is_better=True)
+START = Metric("start ms")
 IDLE_CONNECTIONS = 1000
+HOSTS = 500
 SETUP_SECONDS = 0.6
 
 ECDSA = ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
@@ -45,11 +47,13 @@ SERVERS: dict[str, Callable[[str, str], Launcher]] = {
 }
 
 
-def make_certificate(folder: Path, key_type: Sequence[str]) -> tuple[str, str]:
+def make_certificate(
+    folder: Path, key_type: Sequence[str], name: str = "IP:127.0.0.1"
+) -> tuple[str, str]:
     """Gives the paths of a new self-signed certificate and of its key."""
     chain, key = str(folder / "chain.pem"), str(folder / "key.pem")
     request = ["openssl", "req", "-x509", "-noenc", "-subj", "/CN=localhost"]
-    request += ["-addext", "subjectAltName=IP:127.0.0.1"]
+    request += ["-addext", f"subjectAltName={name}"]
     request += ["-newkey", *key_type, "-out", chain, "-keyout", key]
     subprocess.run(request, check=True, capture_output=True)
     return chain, key
@@ -57,6 +61,25 @@ def make_certificate(folder: Path, key_type: Sequence[str]) -> tuple[str, str]:
 
 def with_certificate(server: Callable[[str, str], Launcher], key_type: Sequence[str]) -> Launcher:
     return lambda launch: server(*make_certificate(launch.folder, key_type))(launch)
+
+
+def many_hosts(name: str, launch: Launch) -> Command:
+    """To save time the certificates are copies of one, renamed. Nobody checks their signatures."""
+    chain, key = map(Path, make_certificate(launch.folder, ECDSA, "DNS:host0000.example"))
+    original = ssl.PEM_cert_to_DER_cert(chain.read_text())
+
+    blocks = []
+    for number in range(HOSTS):
+        host, file = f"host{number:04}.example", launch.folder / f"{number}.pem"
+        renamed = original.replace(b"host0000.example", host.encode())
+        file.write_text(ssl.DER_cert_to_PEM_cert(renamed) + key.read_text())
+        blocks.append(f"server_name {host}; {NGINX_TLS.format(file, file)} {NGINX_GREETING}")
+
+    if name == "weft":
+        return weft("http-bench", f"--hosts={HOSTS}", f"--certificates={launch.folder}")(launch)
+
+    others = "".join(f"server {{ listen 127.0.0.1:{launch.port}; {each} }}" for each in blocks[1:])
+    return nginx(blocks[0], "ssl", f"server_names_hash_max_size 4096; {others}")(launch)
 
 
 def start(
@@ -70,11 +93,11 @@ def url_of(server: RunningServer) -> str:
 
 
 def shake_hands(
-    server: RunningServer, options: Options, kind: str, clients: int, seconds: float
+    server: RunningServer, options: Options, kind: str, clients: int, seconds: float, hosts: int = 0
 ) -> tuple[int, float]:
     """Gives how many were served, and in how long. It yields its core to wrk, if that runs."""
     tool = options.build / "bench-tools" / "handshakes"
-    command = ["nice", "-n19", str(tool), str(server.port), str(clients), str(seconds), kind]
+    command = ["nice", "-n19", *map(str, [tool, server.port, clients, seconds, kind, hosts])]
 
     began = time.monotonic()
     result = subprocess.run(
@@ -91,12 +114,23 @@ def measure_keep_alive(name: str, options: Options) -> Sample:
         return wrk.measure(server, url_of(server), load, GREETING, options.seconds)
 
 
+def time_handshakes(server: RunningServer, options: Options, kind: str, hosts: int = 0) -> Sample:
+    shake_hands(server, options, kind, 8, wrk.WARM_UP_SECONDS, hosts)
+    before = server.cpu_time()
+    count, seconds = shake_hands(server, options, kind, 8, options.seconds, hosts)
+    return {CPU: 1e6 * (server.cpu_time() - before).total / count, HANDSHAKES: count / seconds}
+
+
 def measure_handshakes(kind: str, name: str, options: Options) -> Sample:
     with start(name, options) as server:
-        shake_hands(server, options, kind, 8, wrk.WARM_UP_SECONDS)
-        before = server.cpu_time()
-        count, seconds = shake_hands(server, options, kind, 8, options.seconds)
-        return {CPU: 1e6 * (server.cpu_time() - before).total / count, HANDSHAKES: count / seconds}
+        return time_handshakes(server, options, kind)
+
+
+def measure_hosts(name: str, options: Options) -> Sample:
+    with running(partial(many_hosts, name), SERVER_CORE, options.build) as server:
+        shake_hands(server, options, "full", 1, 0.01, HOSTS)  # nginx listens before it is ready.
+        loading = {START: 1e3 * server.cpu_time().total}
+        return time_handshakes(server, options, "full", HOSTS) | loading
 
 
 def measure_flood(name: str, options: Options) -> Sample:
@@ -140,6 +174,13 @@ ROWS = [
             targets=[Target(HANDSHAKES, 1, ["nginx"]), Target(CPU, 1, ["nginx"])],
         )
         for kind in ("full", "resumed")
+    ),
+    Row(
+        "handshake-sni",
+        f"A full handshake for one of {HOSTS} certificates, and the CPU time to load them",
+        ["nginx", "weft"],
+        measure_hosts,
+        targets=[Target(CPU, 1, ["nginx"]), Target(START, 1, ["nginx"])],
     ),
     Row(
         "handshake-flood",

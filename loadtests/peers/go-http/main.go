@@ -103,6 +103,17 @@ func sendEvents(reply http.ResponseWriter, request *http.Request) {
 	}
 }
 
+// Like Weft's default sink, it writes each line at once, and with no time.
+var lines = log.New(os.Stderr, "info: ", 0)
+
+func writeLog(reply http.ResponseWriter, request *http.Request) {
+	user := segment(request, 3)
+	for left := number(request, 2); left > 0; left-- {
+		lines.Printf("order %d of %s was shipped to %s", left, user, "Zürich, Main Street")
+	}
+	io.WriteString(reply, "ok")
+}
+
 func main() {
 	threads, _ := strconv.Atoi(os.Args[2])
 	runtime.GOMAXPROCS(threads)
@@ -114,5 +125,6 @@ func main() {
 	http.HandleFunc("/echo", withBody(echoCompressed))
 	http.HandleFunc("/stream/", streamPieces)
 	http.HandleFunc("/events/", sendEvents)
+	http.HandleFunc("/log/", writeLog)
 	log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Args[1], nil))
 }

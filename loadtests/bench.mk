@@ -54,6 +54,7 @@ $(BUILD)/bin/http-bench: $(call objects,$(PROGRAM_TREE),loadtests/http-bench.c) 
 bench-packages:
 	@$(if $(shell command -v apt-get),.ci/install-packages $(if $(URL),python3 wrk,$(needs.bench)))
 
+$(BUILD)/peers/floor $(BUILD)/peers/feed-floor: loadtests/peers/listener.h
 $(C_PEERS): $(BUILD)/peers/%: loadtests/peers/%.c | bench-packages
 	$(call say,CC) $(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -pthread $< \
 	    $(call module_flags,--cflags --libs,$(peer.$*)) -o $@

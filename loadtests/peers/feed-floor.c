@@ -3,13 +3,13 @@
  *
  *     feed-floor PORT */
 #include <err.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "listener.h"
 
 enum {
     MOST_SUBSCRIBERS = 10000
@@ -18,19 +18,6 @@ enum {
 static int subscribers[MOST_SUBSCRIBERS];
 static int count;
 static char request[1024];
-
-static int listen_on(uint16_t port) {
-    struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    int listener = socket(AF_INET, SOCK_STREAM, 0);
-    int on = 1;
-
-    if (listener < 0 || setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
-        bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(listener, SOMAXCONN) != 0)
-        err(1, "listen on port %u", port);
-    return listener;
-}
 
 /* The harness sends each request in one piece. */
 static bool read_request(int peer) {
@@ -50,7 +37,7 @@ static void send_event(const int *peers, int peer_count, const char *text) {
 
 int main(int argc, char **argv) {
     if (argc != 2) errx(2, "usage: feed-floor PORT");
-    int listener = listen_on((uint16_t)strtoul(argv[1], NULL, 10));
+    int listener = listen_on((uint16_t)strtoul(argv[1], NULL, 10), MOST_SUBSCRIBERS);
 
     while (count < MOST_SUBSCRIBERS) {
         int peer = accept(listener, NULL, NULL);

@@ -5,13 +5,13 @@
 #include <err.h>
 #include <errno.h>
 #include <liburing.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+
+#include "listener.h"
 
 enum {
     RING_ENTRIES = 4096,
@@ -154,19 +154,6 @@ static void open_ring(void) {
         provide_buffer((unsigned short)id);
 }
 
-static int listen_on(uint16_t port) {
-    struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    int listener = socket(AF_INET, SOCK_STREAM, 0);
-    int on = 1;
-
-    if (listener < 0 || setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
-        bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(listener, MAX_CONNECTIONS) != 0)
-        err(1, "listen on port %u", port);
-    return listener;
-}
-
 int main(int argc, char **argv) {
     echoes = argc == 3 && strcmp(argv[2], "echo") == 0;
     if (argc != 2 && !echoes) errx(2, "usage: floor PORT [echo]");
@@ -174,7 +161,7 @@ int main(int argc, char **argv) {
     for (int i = 0; i < RESPONSES_PER_SEND; i++)
         memcpy(responses[i], response, sizeof responses[i]);
     open_ring();
-    start_accepting(listen_on((uint16_t)strtoul(argv[1], NULL, 10)));
+    start_accepting(listen_on((uint16_t)strtoul(argv[1], NULL, 10), MAX_CONNECTIONS));
 
     for (;;) {
         int submitted = io_uring_submit_and_wait(&ring, 1);

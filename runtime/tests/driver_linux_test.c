@@ -4,12 +4,15 @@
 #include <linux/seccomp.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -349,6 +352,35 @@ CASE(a_shared_listener_hears_of_a_connection_that_another_ring_leaves) {
     io_uring_queue_exit(&other);
 }
 
+/* The number arrives by a relaxed store, so nothing orders this thread after the other. */
+static void *reuse_unseen(void *argument) {
+    _Atomic int *number = argument;
+    int descriptor;
+    while ((descriptor = atomic_load_explicit(number, memory_order_relaxed)) < 0)
+        sched_yield();
+
+    struct stat facts;
+    bool is_reused = syscall(SYS_dup3, STDERR_FILENO, descriptor, 0) == descriptor &&
+                     fstat(descriptor, &facts) == 0 && syscall(SYS_close, descriptor) == 0;
+    return is_reused ? argument : NULL;
+}
+
+/* The thread sanitizer sees neither a ring's close, nor an open such as that of a cached file. */
+CASE(a_closed_sockets_number_is_free_for_any_thread) {
+    _Atomic int number = -1;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, reuse_unseen, &number), 0);
+
+    probe *socket = probe_open(WF_FAMILY_IPV4);
+    probe_submit(socket, WF_IO_CLOSE);
+    WAIT_UNTIL(socket->ended);
+    atomic_store_explicit(&number, (int)socket->descriptor, memory_order_relaxed);
+
+    void *result;
+    pthread_join(thread, &result);
+    assert_non_null(result);
+}
+
 static int run_linux_cases(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(accepting_without_descriptors_ends_and_can_start_again),
@@ -359,6 +391,7 @@ static int run_linux_cases(void) {
         RIG_TEST(a_descriptor_that_is_not_open_fails_its_wait),
         RIG_TEST(a_signal_passes_the_io_thread_by_and_its_handler_can_wake),
         RIG_TEST(a_shared_listener_hears_of_a_connection_that_another_ring_leaves),
+        RIG_TEST(a_closed_sockets_number_is_free_for_any_thread),
         RIG_TEST(received_buffers_do_not_pile_up_where_they_are_freed),
     };
     return cmocka_run_group_tests_name(rig.backend.name, tests, NULL, NULL);

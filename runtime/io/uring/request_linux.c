@@ -2,6 +2,7 @@
 #include <poll.h>
 
 #include "io/uring/driver.h"
+#include "os/sanitizer.h"
 
 /* One for each lane, and two to close. */
 enum {
@@ -167,6 +168,7 @@ static void release_descriptor(wf_uring *driver, wf_uring_socket *socket) {
     if (socket->laned.last_action != WF_IO_CLOSE) return;
 
     if (socket->laned.abort) wf_posix_attempts.abort(descriptor);
+    WF_NOTE_CLOSE(descriptor);
     io_uring_prep_close(add_request(driver, tagged(socket, WF_TAG_CLOSE)), (int)descriptor);
     socket->unanswered++;
 }

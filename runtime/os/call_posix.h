@@ -1,10 +1,12 @@
-/* What the callers of POSIX functions have in common: errno, EINTR and SIGPIPE. */
+/* What the callers of POSIX functions have in common: errno, EINTR, SIGPIPE and stat. */
 #ifndef WF_OS_CALL_POSIX_H
 #define WF_OS_CALL_POSIX_H
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/stat.h>
 
+#include <weft/file.h>
 #include <weft/status.h>
 
 /* Makes a call again for as long as a signal interrupts it, and gives its result. */
@@ -22,6 +24,8 @@ wf_status wf_os_failure(int error);
 
 /* WF_OK, or for a negative `result` the failure that errno names. */
 wf_status wf_os_checked(intmax_t result);
+
+wf_metadata wf_os_metadata_from(const struct stat *facts);
 
 /* Between these two, a write to a reader that has gone only fails, with EPIPE. `may_be_raised` is
  * false if every write went whole. errno is kept. */

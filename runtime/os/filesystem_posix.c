@@ -133,10 +133,8 @@ static int64_t nanoseconds_of(struct timespec time) {
     return WF_SECONDS(time.tv_sec) + time.tv_nsec;
 }
 
-static wf_status described(int result, const struct stat *facts, wf_metadata *metadata) {
-    if (result < 0) return wf_os_failure(errno);
-
-    *metadata = (wf_metadata){
+wf_metadata wf_os_metadata_from(const struct stat *facts) {
+    return (wf_metadata){
         .kind = kind_of(facts->st_mode),
         .size = (uint64_t)facts->st_size,
         .device = (uint64_t)facts->st_dev,
@@ -144,6 +142,12 @@ static wf_status described(int result, const struct stat *facts, wf_metadata *me
         .modified = nanoseconds_of(facts->st_mtim),
         .changed = nanoseconds_of(facts->st_ctim),
     };
+}
+
+static wf_status described(int result, const struct stat *facts, wf_metadata *metadata) {
+    if (result < 0) return wf_os_failure(errno);
+
+    *metadata = wf_os_metadata_from(facts);
     return WF_OK;
 }
 

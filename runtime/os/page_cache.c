@@ -13,6 +13,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -49,22 +50,33 @@ wf_status wf_os_open_beneath_cached(wf_descriptor root, const char *path, wf_des
     return open_without_waiting((int)root, *path ? path : ".", how, file);
 }
 
-/* Only the kind and the device are sure to be right. */
-static bool glance_at(wf_descriptor file, struct statx *facts) {
-    return statx((int)file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, facts) == 0;
+/* What the kernel has in memory. Only the kind and the device are sure to be up to date. */
+static bool glance_at(wf_descriptor file, unsigned wanted, struct statx *facts) {
+    return statx((int)file, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, wanted, facts) == 0 &&
+           (facts->stx_mask & wanted) == wanted;
 }
 
 bool wf_os_is_known_regular(wf_descriptor file) {
     struct statx facts;
-    return glance_at(file, &facts) && S_ISREG(facts.stx_mode);
+    return glance_at(file, STATX_TYPE, &facts) && S_ISREG(facts.stx_mode);
 }
 
 /* A file system with a disk of its own has all about an open file in memory. One without may have
  * to ask a server. */
 wf_status wf_os_describe_cached(wf_descriptor file, wf_metadata *metadata) {
+    unsigned wanted = STATX_TYPE | STATX_SIZE | STATX_INO | STATX_MTIME | STATX_CTIME;
     struct statx facts;
-    bool is_local = glance_at(file, &facts) && facts.stx_dev_major != 0;
-    return is_local ? wf_os_describe(file, metadata) : WF_WOULD_BLOCK;
+    if (!glance_at(file, wanted, &facts) || facts.stx_dev_major == 0) return WF_WOULD_BLOCK;
+
+    *metadata = wf_os_metadata_from(&(struct stat){
+        .st_mode = facts.stx_mode,
+        .st_size = (off_t)facts.stx_size,
+        .st_dev = makedev(facts.stx_dev_major, facts.stx_dev_minor),
+        .st_ino = facts.stx_ino,
+        .st_mtim = {facts.stx_mtime.tv_sec, facts.stx_mtime.tv_nsec},
+        .st_ctim = {facts.stx_ctime.tv_sec, facts.stx_ctime.tv_nsec},
+    });
+    return WF_OK;
 }
 
 wf_status wf_os_describe_path_cached(const char *path, wf_metadata *metadata) {

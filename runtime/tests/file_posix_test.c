@@ -25,6 +25,12 @@ WF_TASK(metadata_tells_apart_files_of_one_size_and_time, {
     EXPECT(self->after.kind == WF_FILE_REGULAR && self->after.size == 2);
     EXPECT_EQUAL(self->after.modified, WF_SECONDS(1));
     EXPECT(self->after.changed > WF_SECONDS(1) && self->after.inode != self->before.inode);
+
+    /* The blocking pool gives these, and the short cut for a cached file must agree. */
+    struct stat facts;
+    EXPECT_EQUAL(stat("old", &facts), 0);
+    EXPECT(self->after.device == (uint64_t)facts.st_dev && self->after.inode == facts.st_ino);
+    EXPECT_EQUAL(self->after.changed / WF_SECONDS(1), facts.st_ctime);
 }
 WF_END;
 FILE_TEST(metadata_tells_apart_files_of_one_size_and_time, 0)

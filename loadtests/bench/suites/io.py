@@ -122,6 +122,12 @@ ROWS = [
         PER_SECOND,
     ),
     row(
+        "records",
+        "The same as a length and then that many bytes",
+        Trial("records", loopback, 64 * KIB),
+        PER_SECOND,
+    ),
+    row(
         "file-read",
         "Streaming a cached file",
         Trial("read-stream", full_file, 16 * MIB),
@@ -134,6 +140,7 @@ ROWS = [
         MEBIBYTES,
     ),
     row("small-file", "Reading a file of 1 KiB", Trial("read-whole", full_file, KIB), PER_SECOND),
+    row("metadata", "Examining a file by its path", Trial("metadata", full_file, KIB), PER_SECOND),
     row(
         "listing",
         "Entries of a directory of 1,000",

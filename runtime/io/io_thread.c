@@ -105,11 +105,13 @@ static void take_commands(io_thread *io) {
 /* `sleeps` is set before the last look at what the owner has published, and the owner publishes
  * before it looks at `sleeps`. All four are sequentially consistent, so one sees the other. */
 static size_t wait_in_driver(io_thread *io, wf_io_event *events, size_t capacity) {
+    wf_duration timeout = wf_buffer_cache_tend(io->inner->system->now(), WF_FOREVER);
+
     atomic_store(&io->sleeps, true);
     bool has_work = atomic_load(&io->commands_published) != atomic_load(&io->commands_taken) ||
                     atomic_load(&io->stopping);
 
-    size_t count = io->inner->wait(io->inner, has_work ? 0 : WF_FOREVER, events, capacity);
+    size_t count = io->inner->wait(io->inner, has_work ? 0 : timeout, events, capacity);
     atomic_store_explicit(&io->sleeps, false, memory_order_relaxed);
     return count;
 }

@@ -26,8 +26,12 @@ enum {
     SIZE_COUNT = WF_COUNT_OF(sizes),
 
     MOST_LARGE_KEPT = 32,
-    MOST_LARGE_BYTES = 8 * 1024 * 1024
+    MOST_LARGE_BYTES = 32 * 1024 * 1024
 };
+
+#define TRIM_INTERVAL WF_SECONDS(1)
+
+static _Thread_local wf_time next_trim;
 
 static _Thread_local struct shelf {
     wf_buffer *top;
@@ -150,7 +154,9 @@ void wf_buffer_release(void *buffer) {
     wf_buffer_free(buffer);
 }
 
-void wf_buffer_cache_trim(void) {
+/* ---- Giving back ---- */
+
+static void trim(void) {
     for (size_t index = 0; index < SIZE_COUNT; index++) {
         struct shelf *shelf = &shelves[index];
         for (size_t spare = shelf->unused; spare > 0; spare--)
@@ -163,8 +169,24 @@ void wf_buffer_cache_trim(void) {
     large.unused = large.count;
 }
 
+static bool is_empty(void) {
+    for (size_t index = 0; index < SIZE_COUNT; index++) {
+        if (shelves[index].count > 0) return false;
+    }
+    return large.count == 0;
+}
+
+wf_duration wf_buffer_cache_tend(wf_time now, wf_duration timeout) {
+    if (WF_UNLIKELY(now >= next_trim)) {
+        trim();
+        next_trim = now + TRIM_INTERVAL;
+    }
+    return timeout <= next_trim - now || is_empty() ? timeout : next_trim - now;
+}
+
 /* Nothing is used between the two, so the second frees all that the first left. */
 void wf_buffer_cache_clear(void) {
-    wf_buffer_cache_trim();
-    wf_buffer_cache_trim();
+    trim();
+    trim();
+    next_trim = 0;
 }

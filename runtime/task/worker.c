@@ -23,8 +23,6 @@ enum {
 /* Timers that are closer together than this share a wake, as they do in Linux's own sleeps. */
 #define SHORTEST_SLEEP WF_MICROS(50)
 
-#define TRIM_INTERVAL WF_SECONDS(1)
-
 _Thread_local wf_worker *wf_this_worker;
 
 int wf_worker_count(void) {
@@ -91,6 +89,9 @@ static size_t sleep_for(wf_worker *worker, wf_duration timeout, wf_io_event *eve
 
     bool stuck = timeout == WF_FOREVER && worker->external_waits == 0 &&
                  !wf_task_has(worker->root, WF_FLAG_DONE);
+    if (!worker->runtime->config.simulation)
+        timeout = wf_buffer_cache_tend(worker->recent, timeout);
+
     if (stuck) set_stuck(worker->runtime, true);
     size_t count = worker->driver->wait(worker->driver, timeout, events, EVENTS_PER_POLL);
     if (stuck) set_stuck(worker->runtime, false);
@@ -149,10 +150,7 @@ static void poll_driver(wf_worker *worker, wf_time now) {
 /* What is done now and then, while there is work anyway. */
 static void keep_house(wf_worker *worker) {
     wf_timeline_advance(worker);
-    if (worker->recent - worker->trimmed_at < TRIM_INTERVAL) return;
-
-    worker->trimmed_at = worker->recent;
-    wf_buffer_cache_trim();
+    wf_buffer_cache_tend(worker->recent, 0);
 }
 
 static bool is_finished(wf_worker *worker) {

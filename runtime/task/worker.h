@@ -49,7 +49,6 @@ typedef struct wf_worker {
     wf_runtime *runtime;
     wf_driver *driver; /* it is polled while statistics.live.sockets is not zero */
     wf_time recent;
-    wf_time trimmed_at; /* its cache of buffers */
     wf_task_node *root; /* the parent of the service scope, main, and guests */
     wf_task service;
     void **slots;

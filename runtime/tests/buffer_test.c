@@ -78,7 +78,7 @@ static void a_large_buffer_is_used_again_for_a_size_that_suits_it(void **state) 
 static void new_large_buffers_push_out_old_ones(void **state) {
     (void)state;
     wf_buffer_free(wf_buffer_make(1000000));
-    wf_buffer_free(wf_buffer_make(8000000));
+    wf_buffer_free(wf_buffer_make(33000000));
 
     wf_buffer *exact = wf_buffer_make(900000);
     assert_int_equal(exact->end - exact->data, 900000);
@@ -108,9 +108,10 @@ static void a_trim_frees_only_what_was_not_needed_since_the_last(void **state) {
         wf_buffer_free(held[index]);
     wf_buffer_free(wf_buffer_make(2 << 20));
 
-    wf_buffer_cache_trim();
+    wf_buffer_cache_tend(WF_SECONDS(1), 0);
+    wf_buffer_cache_tend(WF_MILLIS(1500), 0);
     wf_buffer_free(wf_buffer_make(100));
-    wf_buffer_cache_trim();
+    wf_buffer_cache_tend(WF_SECONDS(2), 0);
 
     wf_buffer *kept = wf_buffer_cache_take(100), *large = wf_buffer_make(1 << 20);
     assert_non_null(kept);
@@ -118,6 +119,20 @@ static void a_trim_frees_only_what_was_not_needed_since_the_last(void **state) {
     assert_int_equal(large->end - large->data, 1 << 20);
     wf_buffer_free(kept);
     wf_buffer_free(large);
+}
+
+static void a_sleep_is_cut_short_only_until_the_cache_is_empty(void **state) {
+    (void)state;
+    const size_t capacities[] = {100, 1 << 20};
+
+    for (size_t index = 0; index < WF_COUNT_OF(capacities); index++) {
+        wf_buffer_free(wf_buffer_make(capacities[index]));
+        assert_int_equal(wf_buffer_cache_tend(WF_SECONDS(5), WF_FOREVER), WF_SECONDS(1));
+        assert_int_equal(wf_buffer_cache_tend(WF_MILLIS(5750), WF_SECONDS(9)), WF_MILLIS(250));
+        assert_int_equal(wf_buffer_cache_tend(WF_MILLIS(5750), WF_MILLIS(1)), WF_MILLIS(1));
+        assert_int_equal(wf_buffer_cache_tend(WF_SECONDS(6), WF_FOREVER), WF_FOREVER);
+        wf_buffer_cache_clear();
+    }
 }
 
 int main(void) {
@@ -132,6 +147,7 @@ int main(void) {
         cmocka_unit_test_teardown(each_thread_has_its_own_cache, clear_cache),
         cmocka_unit_test_teardown(a_trim_frees_only_what_was_not_needed_since_the_last,
                                   clear_cache),
+        cmocka_unit_test(a_sleep_is_cut_short_only_until_the_cache_is_empty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -152,9 +152,17 @@ static wf_status append(wf_response *response, wf_bytes piece) {
     if (status != WF_OK) return status;
 
     wf_buffer *gathered = response->download.gathered;
-    memcpy(gathered->data + gathered->size, piece.data, piece.size);
+    char *place = gathered->data + gathered->size;
+    if (piece.data != place) memcpy(place, piece.data, piece.size);
     gathered->data[size] = '\0';
     gathered->size = size;
+
+    /* A body of known length has all its room from the start. */
+    wf_transfer *transfer = &response->transfer;
+    if (!response->streams && transfer->head.length >= (int64_t)size) {
+        transfer->destination = gathered->data + size;
+        transfer->destination_size = (size_t)transfer->head.length - size;
+    }
     return WF_OK;
 }
 

@@ -133,6 +133,18 @@ static wf_status receive_head(wf_transfer *transfer) {
     return WF_OK;
 }
 
+static wf_status next_body_input(wf_transfer *transfer, wf_bytes *input) {
+    h1_engine *engine = transfer->engine;
+    drop_parsed(engine);
+
+    char *place = transfer->destination;
+    size_t size = wf_stream_receive(engine->connection, place, transfer->destination_size);
+    if (size == 0) return wf_stream_peek(engine->connection, input);
+
+    *input = (wf_bytes){place, size};
+    return WF_OK;
+}
+
 static wf_status receive(wf_transfer *transfer, wf_bytes *piece) {
     h1_engine *engine = transfer->engine;
     wf_h1_parser *parser = &engine->parser;
@@ -140,12 +152,13 @@ static wf_status receive(wf_transfer *transfer, wf_bytes *piece) {
 
     while (piece->size == 0 && !wf_h1_is_complete(parser)) {
         wf_bytes input;
-        wf_status status = next_input(engine, &input);
+        wf_status status = next_body_input(transfer, &input);
         if (status != WF_OK) return status;
 
         size_t size = input.size;
+        bool is_in_stream = input.data != transfer->destination;
         status = size > 0 ? wf_h1_parse_body(parser, &input, piece) : wf_h1_parse_end(parser);
-        engine->parsed = size - input.size;
+        engine->parsed = is_in_stream ? size - input.size : 0;
         if (status != WF_OK && status != WF_WOULD_BLOCK) return explain(parser, status);
     }
 

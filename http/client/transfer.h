@@ -68,6 +68,11 @@ struct wf_transfer {
     const wf_client_options *options; /* with the defaults filled in */
     wf_arena *arena;
 
+    /* Where the client will put all that is left of the body, if it knows. An engine may receive a
+     * piece right there. */
+    char *destination;
+    size_t destination_size;
+
     /* The engine's. `kind` is NULL before it begins and after its release. */
     const wf_transfer_kind *kind;
     void *engine;

@@ -1,5 +1,6 @@
 /* The client's messages: their framing, bodies both ways, upgrades, limits and deadlines. */
 #include "stage.h"
+#include "streams.h"
 
 #define CHUNKED_HEAD "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
@@ -296,6 +297,57 @@ WF_TASK(a_response_that_is_given_back_outlasts_the_task_that_awaited_it, { stage
 WF_END;
 SIMULATED_TEST(a_response_that_is_given_back_outlasts_the_task_that_awaited_it)
 
+/* ---- Long bodies, on real sockets, which can receive them in place ---- */
+
+#define LONG_HEAD "HTTP/1.1 200 OK\r\nContent-Length: 3000000\r\n\r\n"
+
+static bool has_numbered_body(const wf_response *response, size_t size) {
+    wf_bytes body = wf_response_body(response);
+    bool is_right = body.size == size && body.data[size] == '\0';
+
+    for (size_t position = 0; is_right && position < size; position += 1000)
+        is_right = is_numbered((wf_bytes){body.data + position, 1000}, position);
+    return is_right;
+}
+
+WF_TASK(long_bodies_come_whole_on_one_connection_or_say_that_they_were_cut, {
+    stage on;
+    int round;
+}) {
+    WF_TRY(stage_open(&self->on));
+    STAGE_WARM_UP(&self->on);
+
+    for (; self->round < 3; self->round++) {
+        stage_send(&self->on, (wf_client_request){0});
+        STAGE_ANSWER(&self->on, LONG_HEAD);
+        WF_TRY(write_numbered(self->on.peer, 3000000));
+        WF_TRY(self->on.call);
+        EXPECT(has_numbered_body(self->on.response, 3000000));
+    }
+
+    stage_send(&self->on, (wf_client_request){0});
+    STAGE_ANSWER(&self->on, LONG_HEAD);
+    WF_TRY(write_numbered(self->on.peer, 2000000));
+    WF_TRY(wf_half_close(self->on.peer));
+    EXPECT_CALL_FAILS(&self->on, WF_TRUNCATED, "within the body");
+}
+WF_END;
+TASK_TEST(long_bodies_come_whole_on_one_connection_or_say_that_they_were_cut, 0)
+
+WF_TASK(what_follows_a_long_body_is_no_part_of_it, { stage on; }) {
+    WF_TRY(stage_open(&self->on));
+    stage_send(&self->on, (wf_client_request){0});
+    STAGE_ACCEPT(&self->on);
+    STAGE_ANSWER(&self->on, LONG_HEAD);
+    WF_TRY(write_numbered(self->on.peer, 3000100));
+
+    WF_TRY(self->on.call);
+    EXPECT(has_numbered_body(self->on.response, 3000000));
+    wf_abort(self->on.peer);
+}
+WF_END;
+TASK_TEST(what_follows_a_long_body_is_no_part_of_it, 0)
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_method_and_the_status_decide_whether_there_is_a_body),
@@ -312,6 +364,8 @@ int main(void) {
             test_a_streamed_body_may_be_slow_and_so_may_its_reader_but_it_must_not_stall),
         cmocka_unit_test(test_an_upload_that_moves_outlasts_the_deadline),
         cmocka_unit_test(test_a_response_that_is_given_back_outlasts_the_task_that_awaited_it),
+        cmocka_unit_test(test_long_bodies_come_whole_on_one_connection_or_say_that_they_were_cut),
+        cmocka_unit_test(test_what_follows_a_long_body_is_no_part_of_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

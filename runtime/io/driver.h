@@ -144,6 +144,10 @@ typedef struct wf_io_system {
     wf_status (*send_file)(wf_descriptor socket, wf_descriptor file, uint64_t offset, size_t size,
                            size_t *count);
 
+    /* Optional, and for a socket whose inbound lane is free. It gives no bytes if none have come,
+     * and also at the end, which it leaves for a WF_IO_RECEIVE to find. */
+    wf_status (*receive)(wf_descriptor socket, char *space, size_t size, size_t *count);
+
     /* Optional. True if the kernel is known to have sent all that it was given. */
     bool (*has_sent_all)(wf_descriptor socket);
 

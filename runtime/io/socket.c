@@ -130,6 +130,35 @@ static void end_input(wf_socket *socket, const wf_io_event *event) {
     }
 }
 
+/* Only while the lane is free. */
+static size_t receive_directly(wf_socket *socket, char *space, size_t size) {
+    size_t count = 0;
+    wf_status status = wf_socket_system()->receive(socket->io.descriptor, space, size, &count);
+    if (status == WF_OK) return count;
+
+    socket->receiving = ENDED;
+    wf_transport_fail(socket->user, status, wf_message(status));
+    return 0;
+}
+
+/* Whether the lane can stay free, for a reader that would receive for itself. That takes some input
+ * to bring the reader back, and nobody who waits to hear of a reset. */
+static bool leave_lane_to_reader(wf_socket *socket) {
+    bool is_wanted = socket->reader_wants_lane && socket->user;
+    socket->reader_wants_lane = false;
+    if (WF_LIKELY(!is_wanted)) return false;
+
+    const wf_stream_state *stream = wf_stream_served_by(socket->user);
+    if (wf_stream_above(stream) || (stream->output && stream->output->watcher)) return false;
+
+    wf_buffer *buffer = stream->input ? NULL : wf_buffer_make(WF_BUFFER_RECEIVE_CAPACITY);
+    if (buffer) {
+        buffer->size = receive_directly(socket, buffer->data, WF_BUFFER_RECEIVE_CAPACITY);
+        wf_transport_deliver(socket->user, buffer);
+    }
+    return stream->input != NULL;
+}
+
 static void on_receive(wf_socket *socket, const wf_io_event *event) {
     bool has_data = event->status == WF_OK && event->buffer;
     if (has_data) deliver(socket, event->buffer);
@@ -143,7 +172,7 @@ static void on_receive(wf_socket *socket, const wf_io_event *event) {
     /* It was cancelled from here, or has used up its credit. */
     bool wanted = socket->receiving != PAUSING;
     socket->receiving = IDLE;
-    if (wanted) receive(socket);
+    if (wanted && !leave_lane_to_reader(socket)) receive(socket);
 }
 
 /* ---- Sending ---- */
@@ -193,6 +222,14 @@ static wf_socket *socket_in(void *state) {
 
 static void fill(void *state) {
     receive(socket_in(state));
+}
+
+static size_t receive_at_once(void *state, char *space, size_t size) {
+    if (!wf_socket_system()->receive) return 0;
+
+    wf_socket *socket = socket_in(state);
+    socket->reader_wants_lane = true;
+    return socket->receiving == IDLE ? receive_directly(socket, space, size) : 0;
 }
 
 static void drain(void *state) {
@@ -268,6 +305,7 @@ static const wf_transport socket_transport = {
     .half_close = half_close,
     .release = release,
     .send_at_once = send_at_once,
+    .receive_at_once = receive_at_once,
 };
 
 wf_status wf_socket_stream(wf_socket *socket, wf_stream *stream) {

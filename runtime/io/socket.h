@@ -23,7 +23,8 @@ typedef struct wf_socket {
     uint8_t receiving;
     bool sending;
     bool half_closed;
-    wf_io_socket io; /* last: the driver's bytes follow */
+    bool reader_wants_lane; /* it has asked to receive for itself since a receive last ended */
+    wf_io_socket io;        /* last: the driver's bytes follow */
 } wf_socket;
 
 static inline bool wf_family_is_ip(uint16_t family) {

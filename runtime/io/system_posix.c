@@ -130,12 +130,19 @@ static void close_socket(wf_descriptor descriptor) {
     close((int)descriptor);
 }
 
-static wf_status send_what_fits(wf_descriptor descriptor, wf_bytes data, size_t *count) {
-    wf_buffer whole = {.data = (char *)data.data, .size = data.size};
-    intptr_t result = wf_posix_attempts.send(descriptor, &whole);
-
+static wf_status counted(intptr_t result, size_t *count) {
     *count = result > 0 ? (size_t)result : 0;
     return result >= 0 || result == -EAGAIN ? WF_OK : wf_os_failure((int)-result);
+}
+
+static wf_status send_what_fits(wf_descriptor descriptor, wf_bytes data, size_t *count) {
+    wf_buffer whole = {.data = (char *)data.data, .size = data.size};
+    return counted(wf_posix_attempts.send(descriptor, &whole), count);
+}
+
+static wf_status receive_what_came(wf_descriptor descriptor, char *space, size_t size,
+                                   size_t *count) {
+    return counted(wf_posix_attempts.receive(descriptor, space, size), count);
 }
 
 const wf_io_system wf_native_system = {
@@ -155,6 +162,7 @@ const wf_io_system wf_native_system = {
     .inherit = wf_posix_inherit,
     .send = send_what_fits,
     .send_file = wf_os_send_cached,
+    .receive = receive_what_came,
 #ifdef __linux__
     .has_sent_all = has_sent_all,
 #endif

@@ -1,5 +1,6 @@
 /* Copying between streams, by handing buffers from one queue to the other. */
 #include "stream/input.h"
+#include "stream/loan.h"
 #include "stream/output.h"
 
 /* What fits in the sink's last buffer is copied there, so a trickle pins no buffer per piece. */
@@ -15,8 +16,9 @@ static wf_status move_run(wf_stream from, wf_stream to, wf_bytes data, uint64_t 
     wf_status status = wf_output_check(sink);
     if (status != WF_OK) return status;
 
-    if (data.size <= limit && is_worth_handing_over(sink, data.size)) {
-        wf_output_hand_over(sink, wf_input_pop(wf_stream_state_of(from)));
+    wf_stream_state *source = wf_stream_state_of(from);
+    if (data.size <= limit && !wf_loan_tenant(source) && is_worth_handing_over(sink, data.size)) {
+        wf_output_hand_over(sink, wf_input_pop(source));
     } else {
         if (data.size > limit) data.size = (size_t)limit;
         status = wf_output_copy(sink, data);

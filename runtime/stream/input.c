@@ -2,11 +2,15 @@
 #include "stream/input.h"
 
 #include "stream/lease.h"
+#include "stream/loan.h"
 #include "task/worker.h"
 
 enum {
     /* Read-ahead stops here, unless a reader is waiting. */
-    HIGH_WATER_BYTES = 64 * 1024
+    HIGH_WATER_BYTES = 64 * 1024,
+
+    /* More would take too long for one turn. */
+    MOST_AT_ONCE_BYTES = 1024 * 1024
 };
 
 static void push(wf_stream_state *stream, wf_buffer *buffer) {
@@ -29,12 +33,22 @@ wf_buffer *wf_input_pop(wf_stream_state *stream) {
     return first;
 }
 
+static void retire(wf_stream_state *stream, wf_buffer *oldest) {
+    wf_loan *tenant = wf_loan_tenant(stream);
+    if (tenant) {
+        wf_loan_vacate(tenant);
+        tenant->buffer = oldest;
+    } else {
+        wf_buffer_free(oldest);
+    }
+}
+
 void wf_input_take_many(wf_stream_state *stream, size_t size, wf_buffer *copy) {
     while (stream->input && size >= stream->input->next->size) {
         wf_buffer *first = wf_input_pop(stream);
         if (copy) wf_buffer_append(copy, first->data, first->size);
         size -= first->size;
-        wf_buffer_free(first);
+        retire(stream, first);
     }
     if (stream->input && size > 0) wf_input_take_few(stream, size, copy);
 }
@@ -161,13 +175,25 @@ void wf_stream_consume(wf_stream handle, size_t size) {
 
 wf_buffer *wf_stream_take(wf_stream handle, wf_bytes tail) {
     wf_stream_state *stream = tail.size >= WF_LEAST_TAKEN_BYTES ? wf_stream_state_of(handle) : NULL;
-    const wf_buffer *first = stream ? wf_input_first(stream) : NULL;
+    const wf_buffer *first = stream && !wf_loan_tenant(stream) ? wf_input_first(stream) : NULL;
     if (!first || tail.size > first->size || tail.data != first->data + first->size - tail.size) {
         return NULL;
     }
 
     wf_input_take_few(stream, first->size - tail.size, NULL);
     return wf_input_pop(stream);
+}
+
+size_t wf_stream_receive(wf_stream handle, char *space, size_t size) {
+    wf_stream_state *stream = size >= WF_LEAST_AT_ONCE_BYTES ? wf_stream_state_of(handle) : NULL;
+    if (!stream || !stream->transport->receive_at_once || wf_this_worker->budget <= 0) return 0;
+    if (stream->input || stream->reader || wf_input_is_over(stream)) return 0;
+
+    size_t count =
+        stream->transport->receive_at_once(wf_stream_transport_state(stream), space,
+                                           size < MOST_AT_ONCE_BYTES ? size : MOST_AT_ONCE_BYTES);
+    wf_charge_turn(count);
+    return count;
 }
 
 static wf_status commit_readable(void *state) {

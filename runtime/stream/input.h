@@ -28,7 +28,7 @@ static inline bool wf_input_is_ready(wf_stream_state *stream) {
     return stream->input || wf_input_fill(stream) || wf_input_is_over(stream);
 }
 
-/* Takes out the oldest buffer, which must exist. */
+/* Takes out the oldest buffer, which must exist. It is not the caller's if it has a tenant. */
 wf_buffer *wf_input_pop(wf_stream_state *stream);
 
 /* Takes out `size` bytes, which must be there, and appends them to `copy` unless that is NULL. The

@@ -3,6 +3,7 @@
 #define WF_STREAM_LEASE_H
 
 #include "stream/state.h"
+#include "task/operation.h"
 
 /* A place for one armed primitive, of a stream or a datagram socket. Taking it gives false if it is
  * occupied: `commit` has seen it free, but another part of the same wait may have taken it since.
@@ -26,7 +27,9 @@ typedef union wf_stream_wait {
 /* Makes a primitive whose state, of `size` bytes, begins with a wait on `stream`. */
 static inline void *wf_stream_wait_make(const wf_op_kind *kind, size_t size, wf_stream stream,
                                         wf_op *op) {
-    wf_stream_wait *wait = wf_op_make(kind, size, op);
+    wf_worker *worker = wf_worker_required();
+    wf_stream_wait *wait =
+        wf_op_has_spent(worker, size) ? wf_op_revive(worker, kind, op) : wf_op_make(kind, size, op);
     if (wait) wait->stream = stream;
     return wait;
 }

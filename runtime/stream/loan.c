@@ -30,11 +30,16 @@ wf_loan *wf_loan_make(wf_stream_state *stream) {
 }
 
 void wf_loans_disown(wf_stream_state *stream) {
+    if (!stream->ties) return;
     wf_loan_end(wf_loan_find(stream));
 
-    while (stream->ties && stream->ties->loans) {
-        wf_loan *loan = stream->ties->loans;
-        stream->ties->loans = loan->next;
+    for (wf_loan **place = &stream->ties->loans, *loan; (loan = *place);) {
+        if (loan == stream->ties->tenant) {
+            place = &loan->next;
+            continue;
+        }
+
+        *place = loan->next;
         loan->stream = NULL;
         if (!loan->buffer) wf_resource_close(wf_resource_handle(loan));
     }

@@ -1,14 +1,18 @@
 /* Loans: the bytes that a read has lent to a task.
  *
  * A loan is a resource of the borrower, so nothing that another task does to the stream can free
- * those bytes. One record serves all of a task's reads of a stream. */
+ * those bytes. One record serves all of a task's reads of a stream.
+ *
+ * A loan has a buffer of its own, or else it is the stream's *tenant*: its bytes are still where
+ * they arrived, at the front of the oldest input buffer. That buffer is handed to nobody else, and
+ * once the queue is done with it, it becomes the tenant's own. */
 #ifndef WF_STREAM_LOAN_H
 #define WF_STREAM_LOAN_H
 
 #include "stream/state.h"
 
 typedef struct wf_loan {
-    wf_buffer *buffer;       /* NULL while nothing is lent */
+    wf_buffer *buffer;       /* NULL while nothing is lent, and for a tenant */
     wf_stream_state *stream; /* NULL once it is closed */
     struct wf_loan *next;    /* of the same stream */
     const void *borrower;    /* a record ends with its task, so the address alone tells */
@@ -23,9 +27,20 @@ static inline wf_loan *wf_loan_find(const wf_stream_state *stream) {
     return loan;
 }
 
+static inline wf_loan *wf_loan_tenant(const wf_stream_state *stream) {
+    return stream->ties ? stream->ties->tenant : NULL;
+}
+
+static inline void wf_loan_vacate(const wf_loan *loan) {
+    if (loan->stream && loan->stream->ties->tenant == loan) loan->stream->ties->tenant = NULL;
+}
+
 /* Frees what is lent. Takes NULL. */
 static inline void wf_loan_end(wf_loan *loan) {
-    if (!loan || !loan->buffer) return;
+    if (!loan) return;
+
+    wf_loan_vacate(loan);
+    if (!loan->buffer) return;
 
     wf_buffer_free(loan->buffer);
     loan->buffer = NULL;
@@ -34,7 +49,8 @@ static inline void wf_loan_end(wf_loan *loan) {
 /* A record for the running task, which has none; NULL if there is no memory. */
 wf_loan *wf_loan_make(wf_stream_state *stream);
 
-/* The stream is closing: ends the running task's loan, and leaves the others their bytes. */
+/* The stream is closing: ends the running task's loan, and leaves the others their bytes. A
+ * tenant stays until the input has been dropped. */
 void wf_loans_disown(wf_stream_state *stream);
 
 #endif

@@ -4,10 +4,7 @@
 enum {
     /* Most batches write little. One that outgrows its first buffer goes on in large ones. */
     FIRST_BUFFER_BYTES = 4096,
-    LATER_BUFFER_BYTES = WF_BUFFER_RECEIVE_CAPACITY,
-
-    /* From this size on, a copy costs more than a system call of its own. */
-    LEAST_AT_ONCE_BYTES = 32 * 1024
+    LATER_BUFFER_BYTES = WF_BUFFER_RECEIVE_CAPACITY
 };
 
 wf_status wf_output_check(wf_stream_state *stream) {
@@ -56,7 +53,7 @@ wf_status wf_output_copy(wf_stream_state *stream, wf_bytes data) {
 }
 
 static bool may_go_at_once(const wf_stream_state *stream, size_t size) {
-    return size >= LEAST_AT_ONCE_BYTES && stream->transport->send_at_once &&
+    return size >= WF_LEAST_AT_ONCE_BYTES && stream->transport->send_at_once &&
            wf_output_size(stream) == 0;
 }
 

@@ -52,11 +52,8 @@ static inline bool can_serve_again(const wf_buffer *buffer, size_t size) {
     return size <= capacity && capacity <= REUSED_BUFFER_BYTES;
 }
 
-/* An empty buffer for `size` bytes, which the running task has borrowed; or NULL. */
-static inline wf_buffer *borrow_buffer(wf_stream_state *stream, size_t size) {
-    wf_loan *loan = open_loan(stream);
-    if (WF_UNLIKELY(!loan)) return NULL;
-
+/* Gives the loan an empty buffer for `size` bytes, or NULL. */
+static inline wf_buffer *renew_buffer(wf_loan *loan, size_t size) {
     wf_buffer *last = loan->buffer;
     if (last && can_serve_again(last, size)) {
         last->size = 0;
@@ -67,16 +64,49 @@ static inline wf_buffer *borrow_buffer(wf_stream_state *stream, size_t size) {
     return loan->buffer = wf_buffer_make(size);
 }
 
-/* Takes `size` bytes and the `ending_size` after them. Lends the first, followed by a zero. */
-static inline wf_status lend_record(const reading *read, wf_stream_state *stream, size_t size,
-                                    size_t ending_size) {
-    wf_buffer *record = borrow_buffer(stream, size + ending_size + 1);
+/* Both take `size` bytes and the `ending_size` after them, and lend the first, followed by a zero.
+ */
+static WF_ALWAYS_INLINE wf_status lend_copy(const reading *read, wf_stream_state *stream,
+                                            size_t size, size_t ending_size) {
+    wf_loan *loan = open_loan(stream);
+    wf_buffer *record = loan ? renew_buffer(loan, size + ending_size + 1) : NULL;
     if (WF_UNLIKELY(!record)) return wf_stream_refuse(stream, WF_STREAM_READ, WF_NO_MEMORY);
 
-    wf_input_take(stream, size + ending_size, record);
-    record->data[size] = '\0';
     *read->result = (wf_bytes){record->data, size};
+    record->data[size + ending_size] = '\0';
+    wf_input_take(stream, size + ending_size, record);
+    if (ending_size > 0) record->data[size] = '\0';
     return WF_OK;
+}
+
+/* For the stream's tenant. The zero takes the place of the ending. */
+static inline wf_status lend_in_place(const reading *read, wf_stream_state *stream, size_t size,
+                                      size_t ending_size) {
+    char *record = wf_input_first(stream)->data;
+
+    *read->result = (wf_bytes){record, size};
+    wf_input_take_few(stream, size + ending_size, NULL);
+    record[size] = '\0';
+    return WF_OK;
+}
+
+/* Makes the running task's loan the tenant, unless another's is. */
+static bool move_in(wf_stream_state *stream) {
+    wf_loan *loan = wf_loan_find(stream);
+    wf_loan_end(loan);
+    if (!loan || stream->ties->tenant) return false;
+
+    stream->ties->tenant = loan;
+    return true;
+}
+
+/* A buffer's last record is copied, so that a task which goes on to wait keeps no large buffer. */
+static wf_status lend_record(const reading *read, wf_stream_state *stream, size_t size,
+                             size_t ending_size) {
+    bool leaves_some = size + ending_size < wf_input_first(stream)->size;
+    if (leaves_some && move_in(stream)) return lend_in_place(read, stream, size, ending_size);
+
+    return lend_copy(read, stream, size, ending_size);
 }
 
 /* The outcome when the queue does not hold what is wanted. */
@@ -102,6 +132,8 @@ static wf_status commit_some(void *state) {
     /* Before the fill, which can then use the same buffer. */
     wf_loan_end(wf_loan_find(stream));
     if (!stream->input && !wf_input_fill(stream)) return fall_short(read, stream);
+    if (WF_UNLIKELY(wf_loan_tenant(stream)))
+        return lend_copy(read, stream, wf_input_first(stream)->size, 0);
 
     wf_loan *loan = open_loan(stream);
     if (WF_UNLIKELY(!loan)) return wf_stream_refuse(stream, WF_STREAM_READ, WF_NO_MEMORY);
@@ -119,7 +151,7 @@ static wf_status commit_exactly(void *state) {
     while (stream->input_size < read->size) {
         if (!wf_input_fill(stream)) return fall_short(read, stream);
     }
-    return lend_record(read, stream, read->size, 0);
+    return lend_copy(read, stream, read->size, 0);
 }
 
 /* ---- Searching for a delimiter ---- */
@@ -212,20 +244,33 @@ static WF_NOINLINE wf_status search_queue(searching *search, wf_stream_state *st
     return lend_record(read, stream, size, end - size);
 }
 
-/* Most records end with one byte, and within the oldest buffer. Those need no cursor. */
-static wf_status commit_search(void *state) {
-    searching *search = state;
+/* Most records end with one byte, and follow the one before in the oldest buffer. Those need no
+ * cursor, and their reader is the tenant already. */
+static WF_ALWAYS_INLINE wf_status commit_search(searching *search, bool is_line) {
     const reading *read = &search->reading;
     wf_stream_state *stream = wf_stream_state_of(read->wait.stream);
     if (WF_UNLIKELY(!stream || stream->reader)) return refuse(read, stream);
 
-    const wf_buffer *first = wf_input_first(stream);
-    bool is_simple = first && search->delimiter_size == 1 && !search->cursor.buffer;
-    const char *end = is_simple ? memchr(first->data, search->delimiter[0], first->size) : NULL;
-    if (!end || (size_t)(end - first->data) > read->size) return search_queue(search, stream);
+    const wf_loan *tenant = wf_loan_tenant(stream);
+    if (!tenant || tenant->borrower != wf_this_worker->task) return search_queue(search, stream);
+    if (!is_line && search->delimiter_size > 1) return search_queue(search, stream);
 
-    bool has_return = search->is_line && end > first->data && end[-1] == '\r';
-    return lend_record(read, stream, (size_t)(end - first->data) - has_return, 1 + has_return);
+    const wf_buffer *first = stream->input->next;
+    const char *start = first->data;
+    const char *end = memchr(start, is_line ? '\n' : search->delimiter[0], first->size - 1);
+    if (!end || (size_t)(end - start) > read->size) return search_queue(search, stream);
+
+    size_t size = (size_t)(end - start);
+    if (is_line && size > 0 && end[-1] == '\r') return lend_in_place(read, stream, size - 1, 2);
+    return lend_in_place(read, stream, size, 1);
+}
+
+static wf_status commit_line(void *state) {
+    return commit_search(state, true);
+}
+
+static wf_status commit_until(void *state) {
+    return commit_search(state, false);
 }
 
 /* ---- Making the operations ---- */
@@ -238,15 +283,19 @@ static wf_status commit_search(void *state) {
 
 static const wf_op_kind some_kind = READ_KIND("read", commit_some);
 static const wf_op_kind exactly_kind = READ_KIND("read exactly", commit_exactly);
-static const wf_op_kind line_kind = READ_KIND("read line", commit_search);
-static const wf_op_kind until_kind = READ_KIND("read until", commit_search);
+static const wf_op_kind line_kind = READ_KIND("read line", commit_line);
+static const wf_op_kind until_kind = READ_KIND("read until", commit_until);
 
-static wf_op make_reading(const wf_op_kind *kind, wf_stream stream, size_t size, wf_bytes *result) {
+static inline wf_op make_reading(const wf_op_kind *kind, wf_stream stream, size_t size,
+                                 wf_bytes *result) {
     wf_check_output(result);
 
     wf_op op;
-    reading *read = wf_op_make(kind, sizeof *read, &op);
-    if (read) *read = (reading){{stream}, result, size};
+    reading *read = wf_stream_wait_make(kind, sizeof *read, stream, &op);
+    if (!read) return op;
+
+    read->result = result;
+    read->size = size;
     return op;
 }
 
@@ -255,14 +304,14 @@ static inline wf_op make_search(const wf_op_kind *kind, wf_stream stream, wf_byt
     wf_check_output(result);
 
     wf_op op;
-    searching *search = wf_op_make(kind, sizeof *search + delimiter.size, &op);
+    searching *search = wf_stream_wait_make(kind, sizeof *search + delimiter.size, stream, &op);
     if (!search) return op;
 
-    *search = (searching){
-        .reading = {{stream}, result, limit < RECORD_MAX_BYTES ? limit : RECORD_MAX_BYTES},
-        .is_line = kind == &line_kind,
-        .delimiter_size = delimiter.size,
-    };
+    search->reading.result = result;
+    search->reading.size = limit < RECORD_MAX_BYTES ? limit : RECORD_MAX_BYTES;
+    search->cursor.buffer = NULL;
+    search->is_line = kind == &line_kind;
+    search->delimiter_size = delimiter.size;
     memcpy(search->delimiter, delimiter.data, delimiter.size);
     return op;
 }

@@ -13,7 +13,10 @@
 
 enum {
     /* Fewer bytes are not worth holding a whole buffer for. */
-    WF_LEAST_TAKEN_BYTES = WF_BUFFER_RECEIVE_CAPACITY / 2
+    WF_LEAST_TAKEN_BYTES = WF_BUFFER_RECEIVE_CAPACITY / 2,
+
+    /* From this size on, a copy costs more than a system call of its own. */
+    WF_LEAST_AT_ONCE_BYTES = 32 * 1024
 };
 
 typedef struct wf_stream_state wf_stream_state;
@@ -34,7 +37,8 @@ typedef struct wf_stream_ties {
     wf_stream_state *upper;
     wf_stream lower;
     struct wf_loan *loans;
-    char *cause; /* of the failure */
+    struct wf_loan *tenant; /* the one whose bytes lie in the oldest input buffer */
+    char *cause;            /* of the failure */
 } wf_stream_ties;
 
 /* The transport's state follows this. */

@@ -185,9 +185,9 @@ static void untie(wf_stream_state *stream) {
 static void release(void *state, bool clean) {
     wf_stream_state *stream = state;
 
-    /* Again, because the operation that finished it may have read. */
-    wf_loans_disown(stream);
+    /* Again, for a tenant, and because the operation that finished it may have read. */
     wf_input_discard(stream);
+    wf_loans_disown(stream);
 
     if (stream->transport->release) {
         stream->transport->release(wf_stream_transport_state(stream), clean && !stream->error);

@@ -93,6 +93,11 @@ void wf_stream_consume(wf_stream stream, size_t size);
  * the caller their buffer (buffer.h), with just `tail` in it. If not, gives NULL and takes none. */
 struct wf_buffer *wf_stream_take(wf_stream stream, wf_bytes tail);
 
+/* For a large body that has a place to go: if nothing is queued, may receive up to `size` bytes
+ * straight into `space`, and says how many. After 0, go on with wf_stream_peek(), which also tells
+ * of the end or a failure. */
+size_t wf_stream_receive(wf_stream stream, char *space, size_t size);
+
 /* Ready when the queue has room; fails if the stream has. Holds the write lease. */
 WF_MUST_USE wf_op wf_writable(wf_stream stream);
 bool wf_stream_has_room(wf_stream stream);

@@ -50,6 +50,10 @@ typedef struct wf_transport {
 
     /* Writers wait while this much is queued. At least 64 KiB, which is the default. */
     size_t queue_bytes;
+
+    /* A large wf_stream_receive() has found nothing queued: put what can be had at once in `space`,
+     * and say how much that was. It runs where `fill` could, and may fail the stream. */
+    size_t (*receive_at_once)(void *state, char *space, size_t size);
 } wf_transport;
 
 /* Makes a stream that the running task owns, and returns `size` zeroed bytes of state for the

@@ -17,7 +17,8 @@ static wf_status move_run(wf_stream from, wf_stream to, wf_bytes data, uint64_t 
     if (status != WF_OK) return status;
 
     wf_stream_state *source = wf_stream_state_of(from);
-    if (data.size <= limit && !wf_loan_tenant(source) && is_worth_handing_over(sink, data.size)) {
+    if (data.size <= limit && !wf_read_loan_tenant(source) &&
+        is_worth_handing_over(sink, data.size)) {
         wf_output_hand_over(sink, wf_input_pop(source));
     } else {
         if (data.size > limit) data.size = (size_t)limit;

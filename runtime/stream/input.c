@@ -34,9 +34,9 @@ wf_buffer *wf_input_pop(wf_stream_state *stream) {
 }
 
 static void retire(wf_stream_state *stream, wf_buffer *oldest) {
-    wf_loan *tenant = wf_loan_tenant(stream);
+    wf_read_loan *tenant = wf_read_loan_tenant(stream);
     if (tenant) {
-        wf_loan_vacate(tenant);
+        wf_read_loan_vacate(tenant);
         tenant->buffer = oldest;
     } else {
         wf_buffer_free(oldest);
@@ -175,7 +175,7 @@ void wf_stream_consume(wf_stream handle, size_t size) {
 
 wf_buffer *wf_stream_take(wf_stream handle, wf_bytes tail) {
     wf_stream_state *stream = tail.size >= WF_LEAST_TAKEN_BYTES ? wf_stream_state_of(handle) : NULL;
-    const wf_buffer *first = stream && !wf_loan_tenant(stream) ? wf_input_first(stream) : NULL;
+    const wf_buffer *first = stream && !wf_read_loan_tenant(stream) ? wf_input_first(stream) : NULL;
     if (!first || tail.size > first->size || tail.data != first->data + first->size - tail.size) {
         return NULL;
     }

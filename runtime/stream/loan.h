@@ -11,35 +11,35 @@
 
 #include "stream/state.h"
 
-typedef struct wf_loan {
-    wf_buffer *buffer;       /* NULL while nothing is lent, and for a tenant */
-    wf_stream_state *stream; /* NULL once it is closed */
-    struct wf_loan *next;    /* of the same stream */
-    const void *borrower;    /* a record ends with its task, so the address alone tells */
-} wf_loan;
+typedef struct wf_read_loan {
+    wf_buffer *buffer;         /* NULL while nothing is lent, and for a tenant */
+    wf_stream_state *stream;   /* NULL once it is closed */
+    struct wf_read_loan *next; /* of the same stream */
+    const void *borrower;      /* a record ends with its task, so the address alone tells */
+} wf_read_loan;
 
 /* The running task's record for `stream`, if it has one. */
-static inline wf_loan *wf_loan_find(const wf_stream_state *stream) {
-    wf_loan *loan = stream->ties ? stream->ties->loans : NULL;
+static inline wf_read_loan *wf_read_loan_find(const wf_stream_state *stream) {
+    wf_read_loan *loan = stream->ties ? stream->ties->loans : NULL;
 
     while (loan && loan->borrower != wf_this_worker->task)
         loan = loan->next;
     return loan;
 }
 
-static inline wf_loan *wf_loan_tenant(const wf_stream_state *stream) {
+static inline wf_read_loan *wf_read_loan_tenant(const wf_stream_state *stream) {
     return stream->ties ? stream->ties->tenant : NULL;
 }
 
-static inline void wf_loan_vacate(const wf_loan *loan) {
+static inline void wf_read_loan_vacate(const wf_read_loan *loan) {
     if (loan->stream && loan->stream->ties->tenant == loan) loan->stream->ties->tenant = NULL;
 }
 
 /* Frees what is lent. Takes NULL. */
-static inline void wf_loan_end(wf_loan *loan) {
+static inline void wf_read_loan_end(wf_read_loan *loan) {
     if (!loan) return;
 
-    wf_loan_vacate(loan);
+    wf_read_loan_vacate(loan);
     if (!loan->buffer) return;
 
     wf_buffer_free(loan->buffer);
@@ -47,10 +47,10 @@ static inline void wf_loan_end(wf_loan *loan) {
 }
 
 /* A record for the running task, which has none; NULL if there is no memory. */
-wf_loan *wf_loan_make(wf_stream_state *stream);
+wf_read_loan *wf_read_loan_make(wf_stream_state *stream);
 
 /* The stream is closing: ends the running task's loan, and leaves the others their bytes. A
  * tenant stays until the input has been dropped. */
-void wf_loans_disown(wf_stream_state *stream);
+void wf_read_loans_disown(wf_stream_state *stream);
 
 #endif

@@ -42,9 +42,9 @@ static wf_status refuse(const reading *read, const wf_stream_state *stream) {
                   : wf_stream_wait_fail(&read->wait, WF_STREAM_READ);
 }
 
-static inline wf_loan *open_loan(wf_stream_state *stream) {
-    wf_loan *loan = wf_loan_find(stream);
-    return loan ? loan : wf_loan_make(stream);
+static inline wf_read_loan *open_loan(wf_stream_state *stream) {
+    wf_read_loan *loan = wf_read_loan_find(stream);
+    return loan ? loan : wf_read_loan_make(stream);
 }
 
 static inline bool can_serve_again(const wf_buffer *buffer, size_t size) {
@@ -53,14 +53,14 @@ static inline bool can_serve_again(const wf_buffer *buffer, size_t size) {
 }
 
 /* Gives the loan an empty buffer for `size` bytes, or NULL. */
-static inline wf_buffer *renew_buffer(wf_loan *loan, size_t size) {
+static inline wf_buffer *renew_buffer(wf_read_loan *loan, size_t size) {
     wf_buffer *last = loan->buffer;
     if (last && can_serve_again(last, size)) {
         last->size = 0;
         return last;
     }
 
-    wf_loan_end(loan);
+    wf_read_loan_end(loan);
     return loan->buffer = wf_buffer_make(size);
 }
 
@@ -68,7 +68,7 @@ static inline wf_buffer *renew_buffer(wf_loan *loan, size_t size) {
  */
 static WF_ALWAYS_INLINE wf_status lend_copy(const reading *read, wf_stream_state *stream,
                                             size_t size, size_t ending_size) {
-    wf_loan *loan = open_loan(stream);
+    wf_read_loan *loan = open_loan(stream);
     wf_buffer *record = loan ? renew_buffer(loan, size + ending_size + 1) : NULL;
     if (WF_UNLIKELY(!record)) return wf_stream_refuse(stream, WF_STREAM_READ, WF_NO_MEMORY);
 
@@ -92,8 +92,8 @@ static inline wf_status lend_in_place(const reading *read, wf_stream_state *stre
 
 /* Makes the running task's loan the tenant, unless another's is. */
 static bool move_in(wf_stream_state *stream) {
-    wf_loan *loan = wf_loan_find(stream);
-    wf_loan_end(loan);
+    wf_read_loan *loan = wf_read_loan_find(stream);
+    wf_read_loan_end(loan);
     if (!loan || stream->ties->tenant) return false;
 
     stream->ties->tenant = loan;
@@ -111,7 +111,7 @@ static wf_status lend_record(const reading *read, wf_stream_state *stream, size_
 
 /* The outcome when the queue does not hold what is wanted. */
 static wf_status fall_short(const reading *read, wf_stream_state *stream) {
-    wf_loan_end(wf_loan_find(stream));
+    wf_read_loan_end(wf_read_loan_find(stream));
 
     if (stream->input_failed) return wf_stream_report(stream, WF_STREAM_READ);
     if (!stream->input_ended) return WF_PENDING;
@@ -130,12 +130,12 @@ static wf_status commit_some(void *state) {
     if (WF_UNLIKELY(!stream || stream->reader)) return refuse(read, stream);
 
     /* Before the fill, which can then use the same buffer. */
-    wf_loan_end(wf_loan_find(stream));
+    wf_read_loan_end(wf_read_loan_find(stream));
     if (!stream->input && !wf_input_fill(stream)) return fall_short(read, stream);
-    if (WF_UNLIKELY(wf_loan_tenant(stream)))
+    if (WF_UNLIKELY(wf_read_loan_tenant(stream)))
         return lend_copy(read, stream, wf_input_first(stream)->size, 0);
 
-    wf_loan *loan = open_loan(stream);
+    wf_read_loan *loan = open_loan(stream);
     if (WF_UNLIKELY(!loan)) return wf_stream_refuse(stream, WF_STREAM_READ, WF_NO_MEMORY);
 
     loan->buffer = wf_input_pop(stream);
@@ -219,7 +219,7 @@ static size_t record_size(const searching *search, const wf_stream_state *stream
 }
 
 static wf_status refuse_as_too_long(const searching *search, wf_stream_state *stream) {
-    wf_loan_end(wf_loan_find(stream));
+    wf_read_loan_end(wf_read_loan_find(stream));
 
     return wf_fail(WF_TOO_LARGE, WF_STREAM_READ " %s: a %s is longer than %zu bytes",
                    stream->transport->name, search->is_line ? "line" : "record",
@@ -251,7 +251,7 @@ static WF_ALWAYS_INLINE wf_status commit_search(searching *search, bool is_line)
     wf_stream_state *stream = wf_stream_state_of(read->wait.stream);
     if (WF_UNLIKELY(!stream || stream->reader)) return refuse(read, stream);
 
-    const wf_loan *tenant = wf_loan_tenant(stream);
+    const wf_read_loan *tenant = wf_read_loan_tenant(stream);
     if (!tenant || tenant->borrower != wf_this_worker->task) return search_queue(search, stream);
     if (!is_line && search->delimiter_size > 1) return search_queue(search, stream);
 

@@ -36,9 +36,9 @@ typedef struct wf_stream_output {
 typedef struct wf_stream_ties {
     wf_stream_state *upper;
     wf_stream lower;
-    struct wf_loan *loans;
-    struct wf_loan *tenant; /* the one whose bytes lie in the oldest input buffer */
-    char *cause;            /* of the failure */
+    struct wf_read_loan *loans;
+    struct wf_read_loan *tenant; /* the one whose bytes lie in the oldest input buffer */
+    char *cause;                 /* of the failure */
 } wf_stream_ties;
 
 /* The transport's state follows this. */

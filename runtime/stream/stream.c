@@ -159,7 +159,7 @@ static void dismiss(void *state) {
 static void revoke(void *state) {
     wf_stream_state *stream = state;
 
-    wf_loans_disown(stream);
+    wf_read_loans_disown(stream);
 
     /* A layer has closed the stream under it, and can no longer reach it to let go. */
     wf_stream_state *upper = wf_stream_above(stream);
@@ -187,7 +187,7 @@ static void release(void *state, bool clean) {
 
     /* Again, for a tenant, and because the operation that finished it may have read. */
     wf_input_discard(stream);
-    wf_loans_disown(stream);
+    wf_read_loans_disown(stream);
 
     if (stream->transport->release) {
         stream->transport->release(wf_stream_transport_state(stream), clean && !stream->error);

@@ -17,7 +17,8 @@ enum {
     FIRST_NODE_OFFSET = 56,
     FIRST_BLOCK_OFFSET = 64,
 
-    /* A processor tells loads from earlier stores, and picks a cache set, by the place in a page. */
+    /* A processor tells loads from earlier stores, and picks a cache set, by the place in a page.
+     */
     ALIASING_BYTES = 4096,
     STAGGER_BYTES = 25 * 64,
 

@@ -30,7 +30,7 @@ static void set_scene(scene *on) {
     set_scene(on);                                       \
     WF_TRY(wf_read_line((on)->stream, 99, &(on)->line)); \
     WF_TRY(wf_read_line((on)->stream, 99, &(on)->line)); \
-    EXPECT(wf_loan_tenant(wf_stream_state_of((on)->stream)) != NULL)
+    EXPECT(wf_read_loan_tenant(wf_stream_state_of((on)->stream)) != NULL)
 
 /* If the line's buffer was freed, this is the one that comes next. */
 static void expect_line_intact(const scene *on) {

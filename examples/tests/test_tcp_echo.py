@@ -113,6 +113,35 @@ def test_running_out_of_descriptors_is_logged_sparingly_and_passes(start_server)
     assert server.log.count("accept on port") <= 2
 
 
+@pytest.fixture
+def many_descriptors():
+    resource = pytest.importorskip("resource")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if hard < 5000:
+        pytest.skip("needs 5,000 descriptors")
+
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 5000), hard))
+    yield
+    resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+
+@linux_only
+def test_accepting_stops_at_the_reserve_of_a_limit_that_was_far_off(start_server, many_descriptors):
+    """The limit is high enough for a ring to begin with its own accept, and have to give it up."""
+    first_reserved = 4375
+    server = start_server("tcp-echo", prefix=["prlimit", "--nofile=5000"])
+
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(server.connect()) for _ in range(first_reserved + 20)]
+        wait_until(lambda: "too many open files" in server.log)
+
+        # A look at the lowest free number holds one for a moment.
+        assert len(os.listdir(f"/proc/{server.pid}/fd")) - first_reserved in (0, 1)
+        for client in clients[:100]:
+            client.close()
+        assert_echoes(clients[-1])
+
+
 @linux_only
 @pytest.mark.one_configuration
 def test_a_low_soft_limit_on_descriptors_is_raised(start_server):

@@ -13,7 +13,7 @@ import hpack
 import pytest
 from h2_frames import END_HEADERS, END_STREAM, PREFACE, Type, frame
 from http_clients import Curl, request
-from testing.server import PATIENCE_SECONDS
+from testing.server import PATIENCE_SECONDS, wait_until
 
 one_configuration = pytest.mark.one_configuration
 FIFTY = bytes(range(50))
@@ -217,6 +217,23 @@ def test_without_descriptors_a_file_gets_503_until_there_are_some(start_server, 
     assert client.ask("GET /").status == 503
     resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, limits)
     assert client.ask("GET /").status == 200
+
+
+@pytest.mark.linux_only("prlimit")
+def test_a_crowd_leaves_descriptors_for_the_files_of_admitted_clients(start_server, connect, root):
+    server = start_server("serve", root, prefix=["prlimit", "--nofile=100"])
+    client = connect(server)
+    assert client.ask("GET /").status == 200
+
+    crowd = [connect(server) for _ in range(100)]
+    for member in crowd:
+        member.send(request("GET /.env"))
+    wait_until(lambda: "new connections have to wait" in server.log)
+    assert client.ask("GET /fifty.bin").body == FIFTY
+
+    for member in crowd:
+        with contextlib.closing(member):
+            assert member.read().status == 404
 
 
 @one_configuration

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "io/datagram_posix.h"
+#include "io/descriptor_limit.h"
 
 static intptr_t result_of(intptr_t outcome) {
     return outcome >= 0 ? outcome : -errno;
@@ -41,10 +42,14 @@ size_t wf_gather(const wf_buffer *buffers, struct iovec *parts) {
 }
 
 static intptr_t try_accept(wf_descriptor descriptor) {
+    if (wf_descriptors_only_reserve_is_left((int)descriptor)) return -EMFILE;
+
     int accepted;
     do {
         accepted = wf_posix_accept((int)descriptor);
     } while (accepted < 0 && wf_accept_error_is_transient(errno));
+
+    wf_descriptors_note_accepted(accepted);
     return result_of(accepted);
 }
 

@@ -32,6 +32,8 @@ typedef struct wf_io_socket {
 #define WF_IO_DATAGRAM_CREDIT_BYTES (2 * 1024 * 1024)
 #define WF_IO_DATAGRAM_OVERHEAD_BYTES 512
 
+/* An accept may end by itself too, as descriptors become scarce: see descriptor_limit.h. */
+
 typedef enum wf_io_action {
     /* The inbound lane. The first two go on until they are cancelled, run out of credit or fail. */
     WF_IO_ACCEPT,   /* each event has a new descriptor in `accepted` */

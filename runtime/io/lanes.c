@@ -26,7 +26,7 @@ void wf_lanes_submit(wf_socket_queue *queue, const wf_io_command *command) {
         occupy(inbound, command->action);
         break;
     case WF_IO_ACCEPT:
-        socket->is_shared = command->is_shared;
+        socket->accepts_singly = command->is_shared;
         occupy(inbound, command->action);
         break;
     case WF_IO_READABLE:

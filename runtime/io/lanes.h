@@ -41,7 +41,7 @@ typedef struct wf_laned_socket {
     uint8_t last_action; /* WF_IO_CLOSE or WF_IO_FORGET, once `ending` */
     bool ending : 1;
     bool abort : 1;
-    bool is_shared : 1;
+    bool accepts_singly : 1; /* a poll, then a plain system call */
     bool queued : 1;
     bool in_bulk : 1; /* its latest receive was long, so the next should have a large buffer */
 } wf_laned_socket;

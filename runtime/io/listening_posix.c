@@ -1,20 +1,15 @@
-/* What a POSIX system needs around a listening socket: its file, its inheritance from a service
- * manager, and descriptors for its connections. */
+/* What a POSIX system needs around a listening socket: its file, and its inheritance from a
+ * service manager. */
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/posix.h"
 
 enum {
-    FIRST_INHERITED = 3, /* systemd's sockets follow the standard streams */
-
-    /* A container's hard limit can be a billion, and some child processes loop up to theirs. */
-    MOST_DESCRIPTORS = 1 << 20
+    FIRST_INHERITED = 3 /* systemd's sockets follow the standard streams */
 };
 
 static bool is_abandoned(const wf_address *address) {
@@ -64,22 +59,4 @@ wf_status wf_posix_inherit(const char *name, wf_descriptor *descriptor) {
 
     *descriptor = copy;
     return WF_OK;
-}
-
-static void raise_descriptor_limit(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= MOST_DESCRIPTORS) return;
-
-    /* macOS calls the hard limit infinite, and yet refuses more than its kernel allows. */
-    rlim_t present = limit.rlim_cur;
-    limit.rlim_cur = limit.rlim_max < MOST_DESCRIPTORS ? limit.rlim_max : MOST_DESCRIPTORS;
-    while (limit.rlim_cur > present && setrlimit(RLIMIT_NOFILE, &limit) != 0)
-        limit.rlim_cur /= 2;
-}
-
-/* The usual soft limit of 1,024 is there for select(), and would cap a server at as many clients.
- */
-void wf_posix_expect_connections(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, raise_descriptor_limit);
 }

@@ -32,9 +32,6 @@ size_t wf_gather(const wf_buffer *buffers, struct iovec *parts);
 bool wf_posix_remove_socket_file(const wf_address *address, bool only_if_abandoned);
 wf_status wf_posix_inherit(const char *name, wf_descriptor *descriptor);
 
-/* Raises the process's soft limit on descriptors, the first time that it is called. */
-void wf_posix_expect_connections(void);
-
 /* Whether a failed accept concerns only the connection that it would have given. */
 bool wf_accept_error_is_transient(int error);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "io/datagram_posix.h"
+#include "io/descriptor_limit.h"
 #include "os/call_posix.h"
 #include "os/filesystem.h"
 
@@ -107,7 +108,7 @@ static wf_status set_membership(wf_descriptor descriptor, const wf_address *grou
 }
 
 static wf_status listen_on(wf_descriptor descriptor, int backlog) {
-    wf_posix_expect_connections();
+    wf_descriptors_expect_connections();
     return wf_native_checked(listen((int)descriptor, backlog));
 }
 
@@ -115,7 +116,7 @@ static wf_status adopt(wf_descriptor descriptor, bool listening) {
     wf_status status = wf_native_check_adoption(descriptor, listening);
     if (status != WF_OK) return status;
 
-    if (listening) wf_posix_expect_connections();
+    if (listening) wf_descriptors_expect_connections();
     return wf_native_checked(wf_posix_prepare_socket((int)descriptor));
 }
 

@@ -1,6 +1,7 @@
 /* Turns the ring's completions into events. */
 #include <poll.h>
 
+#include "io/descriptor_limit.h"
 #include "io/uring/driver.h"
 
 /* The request has ended but its command has not: the next visit makes another. */
@@ -47,12 +48,16 @@ static void complete_outbound(wf_uring *driver, wf_uring_socket *socket,
 
 /* ---- The inbound lane ---- */
 
+static void cancel_inbound(wf_uring *driver, wf_uring_socket *socket) {
+    socket->laned.lanes[WF_INBOUND].cancelled = true;
+    wf_socket_queue_add(&driver->queue, &socket->laned);
+}
+
 /* Cancels a receive that has used up its credit, and says whether it has. */
 static bool stop_if_spent(wf_uring *driver, wf_uring_socket *socket) {
     if (socket->laned.credit > 0) return false;
 
-    socket->laned.lanes[WF_INBOUND].cancelled = true;
-    wf_socket_queue_add(&driver->queue, &socket->laned);
+    cancel_inbound(driver, socket);
     return true;
 }
 
@@ -107,6 +112,9 @@ static void complete_accept(wf_uring *driver, wf_uring_socket *socket,
     int result = completion->res;
 
     if (result >= 0) wf_batch_add(batch, &socket->laned, WF_IO_ACCEPT, true)->accepted = result;
+
+    wf_descriptors_note_accepted(result);
+    if (wf_descriptors_are_scarce()) cancel_inbound(driver, socket);
     if (completion->flags & IORING_CQE_F_MORE) return;
 
     if (result >= 0 || wf_accept_error_is_transient(-result))

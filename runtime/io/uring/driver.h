@@ -59,9 +59,10 @@ static inline bool wf_uring_lane_is_stopping(const wf_lane *lane) {
 
 /* Whether an accept or a receive is the ring's own, rather than a poll and a plain system call.
  * Of the rings that accept from one socket the kernel wakes only one, and if that accept is then
- * cancelled, the connection waits until another comes. It wakes every poll. */
+ * cancelled, the connection waits until another comes. It wakes every poll. Nor can the ring's own
+ * accept leave a reserve of descriptors. */
 static inline bool wf_uring_is_multishot(const wf_uring *driver, const wf_uring_socket *socket) {
-    return driver->ring.modern && !socket->laned.is_shared;
+    return driver->ring.modern && !socket->laned.accepts_singly;
 }
 
 /* Visits each socket that is in the queue now, and watches the bell, as far as the ring has room.

@@ -1,6 +1,7 @@
 /* Turns the commands that wait in sockets into the ring's requests. */
 #include <poll.h>
 
+#include "io/descriptor_limit.h"
 #include "io/uring/driver.h"
 #include "os/sanitizer.h"
 
@@ -65,6 +66,7 @@ static void prepare_inbound(wf_uring *driver, wf_uring_socket *socket,
                             struct io_uring_sqe *request) {
     uint8_t action = socket->laned.lanes[WF_INBOUND].action;
     int descriptor = (int)socket->laned.base.descriptor;
+    if (action == WF_IO_ACCEPT && wf_descriptors_are_scarce()) socket->laned.accepts_singly = true;
 
     if (action == WF_IO_RECEIVE && wf_uring_is_multishot(driver, socket)) {
         socket->group = socket->laned.in_bulk ? WF_GROUP_BULK : WF_GROUP_USUAL;

@@ -25,10 +25,11 @@ LIVE_COUNTS = ["tasks", "operations", "resources", "leases", "sockets", "descrip
 MOST_LATE_RESOURCES = 10 * SEVERAL
 
 # How far the least value in the last quarter may be above that in the second. Traffic comes and
-# goes, but a leak lifts the floor. Bytes also rise while the threads' caches of buffers fill.
+# goes, but a leak lifts the floor. Resident bytes also rise until each of glibc's arenas has met
+# its own peak, whose pages it keeps.
 ALLOWED_RISE = {
-    "allocated bytes": 16 * MIB,
-    "resident bytes": 32 * MIB,
+    "allocated bytes": 8 * MIB,
+    "resident bytes": 24 * MIB,
     "heap blocks": 1000,
     "operations": 500,
     "resources": 500,

@@ -9,7 +9,6 @@ from .site import Site
 
 KIB = 1024
 LARGEST_BODY = 2048 * KIB
-REFUSALS = "files and upstreams refused then"
 PROXY_WAYS = ["/via/h1", "/via/h2", "/via/h1-tls", "/via/h2-tls"]
 
 
@@ -30,21 +29,14 @@ class Errand:
     status: int = 200
     upload: bytes | None = None
     headers: dict[str, str] = field(default_factory=dict)
-    needs_descriptor: bool = False
     clean_up: Callable[[], None] = lambda: None
-    spell: int = 0
 
     @property
     def line(self) -> str:
         return f"{'GET' if self.upload is None else 'POST'} {self.path}"
 
     def check(self, site: Site, status: int, headers: Mapping[str, str], body: bytes) -> None:
-        """Without a descriptor no server can open a file or reach an upstream. It must say so."""
         self.clean_up()
-        if status in (502, 503) and self.needs_descriptor and site.was_exhausted_since(self.spell):
-            site.counts[REFUSALS] += 1
-            return
-
         assert status == self.status, f"{self.line}: {status} {body[:200]!r}"
         assert headers.get("x-token") == self.headers["x-token"], f"{self.line}: another's head"
         if headers.get("content-encoding") == "gzip":
@@ -64,12 +56,11 @@ Maker = Callable[[Site, int], Errand]
 # ---- Downloads ----
 
 
-def download(route: str, kind: str, needs_descriptor: bool = False) -> Maker:
+def download(route: str, kind: str) -> Maker:
     def make(site: Site, largest: int) -> Errand:
         offset, data = site.slice(largest if route != "gzip" else min(largest, 64 * KIB))
         errand = Errand(kind, f"/{route}/{offset}/{len(data)}", data)
         errand.headers["accept-encoding"] = "gzip"
-        errand.needs_descriptor = needs_descriptor
         return errand
 
     return make
@@ -85,14 +76,14 @@ def file_range(site: Site, largest: int) -> Errand:
     offset, data = site.slice(largest)
     data = data or site.corpus[offset:offset + 1]
     headers = {"range": f"bytes={offset}-{offset + len(data) - 1}"}
-    return Errand("files", "/files/corpus", data, 206, headers=headers, needs_descriptor=True)
+    return Errand("files", "/files/corpus", data, 206, headers=headers)
 
 
 def new_file(site: Site, largest: int) -> Errand:
     _, data = site.slice(min(largest, 256 * KIB))
     file = site.files / str(next(site.tokens))
     file.write_bytes(data)
-    return Errand("files", f"/files/{file.name}", data, needs_descriptor=True, clean_up=file.unlink)
+    return Errand("files", f"/files/{file.name}", data, clean_up=file.unlink)
 
 
 # ---- Uploads ----
@@ -129,7 +120,7 @@ DOWNLOADS: list[Maker] = [
     download("gathered", "replies made on other threads"),
     download("streamed", "streamed replies"),
     download("gzip", "streamed replies"),
-    download("fetched", "replies fetched by the client", needs_descriptor=True),
+    download("fetched", "replies fetched by the client"),
     events,
     file_range,
     new_file,
@@ -150,8 +141,6 @@ def any_errand(site: Site, upload: int = LARGEST_BODY, reply: int = LARGEST_BODY
 
 def send_by(site: Site, way: str, errand: Errand) -> Errand:
     errand.path = way + errand.path
-    errand.needs_descriptor |= bool(way)
-    errand.spell = site.spell
 
     padding = site.slice(6 * KIB)[1].decode() if random.random() < 0.1 else ""
     errand.headers["x-token"] = f"{next(site.tokens)}{padding}"
@@ -161,6 +150,11 @@ def send_by(site: Site, way: str, errand: Errand) -> Errand:
 def plain_errand(site: Site) -> Errand:
     """A small one that needs no descriptor."""
     return send_by(site, "", DOWNLOADS[0](site, KIB))
+
+
+def file_errand(site: Site) -> Errand:
+    """A small one that needs a descriptor."""
+    return send_by(site, "", file_range(site, KIB))
 
 
 def cut_path(site: Site) -> tuple[str, bytes]:

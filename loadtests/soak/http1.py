@@ -32,19 +32,17 @@ def encode(errand: Errand) -> bytes:
     return bytes(request(errand.line, *fields, body=body))
 
 
-def check_answer(site: Site, connection: Connection, errand: Errand) -> bool:
-    """Whether the connection can be used again, as it must unless the errand was refused."""
+def check_answer(site: Site, connection: Connection, errand: Errand) -> None:
     response = connection.read()
     errand.check(site, response.status, response.headers, response.body)
-    return bool(response.status < 500 or response.headers["Connection"] != "close")
 
 
-def ask(site: Site, connection: Connection, errand: Errand) -> bool:
+def ask(site: Site, connection: Connection, errand: Errand) -> None:
     connection.send(encode(errand))
-    return check_answer(site, connection, errand)
+    check_answer(site, connection, errand)
 
 
-def ask_some(site: Site, door: Door, connection: Connection) -> bool:
+def ask_some(site: Site, door: Door, connection: Connection) -> None:
     """Sends one request or a pipeline of them, in pieces that end at any byte."""
     if random.random() < 0.7:
         errands = [any_errand(site)]
@@ -58,27 +56,27 @@ def ask_some(site: Site, door: Door, connection: Connection) -> bool:
         time.sleep(0.05)  # The replies have to wait for room.
 
     for errand in errands:
-        if not check_answer(site, connection, errand):
-            return False
+        check_answer(site, connection, errand)
         site.counts[f"HTTP/1.1 requests, {door.name}"] += 1
         site.counts["pipelined requests"] += len(errands) > 1
-    return True
 
 
 def stay(cast: Cast, door: Door) -> None:
     """Keeps one connection for the whole soak, so that whatever it accumulates shows."""
     with contextlib.closing(Connection(door)) as connection:
-        while ask_some(cast.site, door, connection) and cast.goes_on():
+        while cast.goes_on():
+            ask_some(cast.site, door, connection)
             cast.pace()
 
 
 def visit(cast: Cast) -> None:
     door = random.choice(cast.site.h1_doors)
     with contextlib.closing(Connection(door)) as connection:
-        if all(ask_some(cast.site, door, connection) for _ in range(random.randint(1, 3))):
-            door.remember(connection.socket)
-            if random.random() < 0.2:
-                see_cut(cast.site, connection)
+        for _ in range(random.randint(1, 3)):
+            ask_some(cast.site, door, connection)
+        door.remember(connection.socket)
+        if random.random() < 0.2:
+            see_cut(cast.site, connection)
 
 
 def see_cut(site: Site, connection: Connection) -> None:

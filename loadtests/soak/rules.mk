@@ -11,7 +11,7 @@ soak: soak-servers
 soak-servers: $(SOAK_SERVER)
 	@$(MAKE) VARIANT=asan BUILD=$(BUILD)/asan $(SANITIZED_SOAK_SERVER)
 
-$(BUILD)/obj/loadtests/soak/%.o: INCLUDES = $(examples.includes)
+$(BUILD)/obj/loadtests/soak/%.o: INCLUDES = $(examples.includes) -Ihttp/tests
 $(SOAK_SERVER): $(call objects,obj,$(wildcard loadtests/soak/server/*.c)) \
         $(BUILD)/obj/examples/support.a $(call archives,lib,http)
 	$(call say,LINK) $(LINK) $^ $(http.link) -o $@

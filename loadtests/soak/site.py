@@ -15,7 +15,8 @@ from testing.server import PATIENCE_SECONDS, Server
 # What the server allows for a head, for a stall and for being idle, in seconds.
 DEADLINE = 10
 
-MOST_DESCRIPTORS = 400
+MOST_DESCRIPTORS = 640
+FIRST_RESERVED = MOST_DESCRIPTORS * 7 // 8
 CORPUS_SIZE = 4 * 1024 * 1024
 
 # Freed blocks in a thread's cache would count as allocated. ASan's quarantine is kept small, so
@@ -121,7 +122,7 @@ class Site:
         (self.files / "corpus").write_bytes(self.corpus)
         self.tokens = itertools.count()
 
-        # Goes up as a spell of exhaustion begins, and again as it ends.
+        # The number of the latest spell of exhaustion, and so of its gate.
         self.spell = 0
 
         command: list[str | Path] = ["prlimit", f"--nofile={MOST_DESCRIPTORS}", program]
@@ -138,10 +139,6 @@ class Site:
         self.plain = Door(self.server.url)
         self.h1_doors, self.h2_doors = doors("http/1.1"), doors("h2")
         self.udp_address = Door(udp_url).address
-
-    def was_exhausted_since(self, spell: int) -> bool:
-        """`spell` is what the member of that name held then."""
-        return spell % 2 == 1 or spell != self.spell
 
     def count_descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.server.pid}/fd"))

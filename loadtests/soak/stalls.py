@@ -79,7 +79,7 @@ def keep_a_window_shut(site: Site) -> None:
     path = any_way() + random.choice(["/endless", "/files/corpus"])
     with contextlib.closing(Client(random.choice(site.h2_doors), 1000)) as client:
         message = client.ask(f"GET {path}")
-        assert message.error is not None or message.status in (502, 503), f"{path} ended"
+        assert message.error is not None, f"{path} ended"
 
 
 def read_no_frames(site: Site) -> None:
@@ -115,10 +115,9 @@ STALLS = [
 
 
 def be_dropped(cast: Cast, stall: Callable[[Site], None]) -> None:
-    start, spell = time.monotonic(), cast.site.spell
+    start = time.monotonic()
     stall(cast.site)
 
     seconds = time.monotonic() - start
-    is_due = seconds >= EARLIEST_DROP or cast.site.was_exhausted_since(spell)
-    assert is_due, f"{stall.__name__}: dropped after only {seconds:.1f} s"
+    assert seconds >= EARLIEST_DROP, f"{stall.__name__}: dropped after only {seconds:.1f} s"
     cast.site.counts["stalled clients dropped"] += 1

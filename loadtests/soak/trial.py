@@ -13,7 +13,6 @@ from testing.configurations import Configuration
 
 from . import census, http1, http2, ruptures, stalls, tools, udp, upheavals, websocket
 from .actor import Cast
-from .errands import REFUSALS
 from .site import DEADLINE, Site
 
 # Each of these must have happened. The table shows the first part.
@@ -52,7 +51,7 @@ TRAFFIC = SHOWN + [
     "HTTP/2 streams given up",
     "early closes",
     "early half-closes",
-    "answers with no descriptor left",
+    "files served from the reserve",
     "TLS handshakes with a reloaded certificate",
     "TLS resumptions",
     "scrapes and task dumps",
@@ -113,7 +112,7 @@ def soak(trial: Trial, site: Site) -> None:
     add_trouble(cast)
     cast.join(lambda: all(site.counts[name] for name in TRAFFIC))
 
-    trial.figures.update({name: site.counts[name] for name in [*SHOWN, REFUSALS]})
+    trial.figures.update({name: site.counts[name] for name in SHOWN})
     trial.failures += cast.failures[:2]  # The rest mostly follow from these.
     trial.record("json").write_text(json.dumps(samples))
     if cast.failures:
@@ -124,6 +123,7 @@ def soak(trial: Trial, site: Site) -> None:
 
     rises = census.measure_rises(samples)
     trial.figures["slowest census, ms"] = max(sample["milliseconds"] for sample in samples)
+    trial.figures["most descriptors"] = max(sample["descriptors"] for sample in samples)
     for name in ("allocated bytes", "resident bytes", "heap blocks"):
         trial.figures[f"rise of {name}"] = rises[name]
 

@@ -10,9 +10,9 @@ from http_clients import Connection
 from testing.server import wait_until
 
 from .actor import Cast
-from .errands import Errand, plain_errand
+from .errands import Errand, file_errand, plain_errand
 from .http1 import ask, check_answer, encode
-from .site import MOST_DESCRIPTORS, Site
+from .site import FIRST_RESERVED, MOST_DESCRIPTORS, Site
 
 SPELL_SECONDS = 1.5
 RELOAD_LINE = re.compile(r"(reloaded the|kept the old) certificates")
@@ -28,9 +28,9 @@ def send_to_gate(site: Site) -> tuple[Connection, Errand]:
 
 def serve_while_full(site: Site, resident: Connection) -> None:
     def ask_if_full() -> bool:
-        is_full = site.count_descriptors() >= MOST_DESCRIPTORS
-        ask(site, resident, plain_errand(site))
-        site.counts["answers with no descriptor left"] += is_full
+        is_full = site.count_descriptors() >= FIRST_RESERVED
+        ask(site, resident, file_errand(site))
+        site.counts["files served from the reserve"] += is_full
         return is_full
 
     wait_until(ask_if_full)
@@ -64,8 +64,6 @@ def exhaust(cast: Cast) -> None:
         with contextlib.closing(connection):
             check_answer(site, connection, errand)
 
-    wait_until(lambda: site.count_descriptors() < MOST_DESCRIPTORS * 3 // 4)
-    site.spell += 1
     site.counts["spells of exhaustion"] += 1
     site.counts["connections that had to wait"] += len(crowd) - admitted
 
@@ -84,11 +82,8 @@ def reload_certificate(cast: Cast) -> None:
     certificates.write(certificates.file.read_bytes()[:-100])
     assert not signal_reload(site), "the server took half a key"
 
-    spell = site.spell
     certificates.offer()
-    if not signal_reload(site):
-        assert site.was_exhausted_since(spell), "the server refused a good certificate"
-        return
+    assert signal_reload(site), "the server refused a good certificate"
 
     certificates.loaded = certificates.offered
     site.counts["certificate reloads"] += 1

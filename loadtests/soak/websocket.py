@@ -34,15 +34,9 @@ class Member:
         self.inflater = zlib.decompressobj(wbits=-15)
         self.pings: list[bytes] = []
 
-        spell = site.spell
         headers = {"Sec-WebSocket-Extensions": "permessage-deflate" if self.compresses else ""}
         self.peer = Peer(door.connect()).shake_hands(path, headers)
-
-        needs_descriptor = "/via/" in path or "/relay/" in path
-        self.is_open = self.peer.status == 101
-        assert self.is_open or (
-            self.peer.status == 502 and needs_descriptor and site.was_exhausted_since(spell)
-        ), f"{path}: {self.peer.first_line}"
+        assert self.peer.status == 101, f"{path}: {self.peer.first_line}"
 
     def send(self, opcode: int, message: bytes) -> None:
         """In fragments, perhaps with a ping among them."""
@@ -103,9 +97,6 @@ def echo(cast: Cast, stays: bool = False) -> None:
     member = Member(site, random.choice(site.h1_doors), path)
 
     with contextlib.closing(member.peer):
-        if not member.is_open:
-            return
-
         for _ in turns(cast, stays):
             opcode = random.choice([TEXT, BINARY])
             _, message = site.slice(32 * KIB if member.compresses else 512 * KIB)

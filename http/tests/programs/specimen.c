@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "echo_task.h"
 #include "support/http_program.h"
 
 static void report(const char *event) {
@@ -77,16 +78,6 @@ static wf_status list_trailers(wf_request *request) {
     return wf_replyf(request, 200, "%s--\n%s", head,
                      with_fields(request, "", wf_trailers(request)));
 }
-
-WF_TASK(echo, {
-    wf_request *request;
-    wf_stream from, to;
-}) {
-    WF_TRY(wf_body_stream(self->request, &self->from));
-    WF_TRY(wf_reply_stream(self->request, 200, wf_body_length(self->request), &self->to));
-    WF_TRY(wf_copy(self->from, self->to, WF_NO_LIMIT, NULL));
-}
-WF_END;
 
 WF_TASK(count_lines, {
     wf_request *request;

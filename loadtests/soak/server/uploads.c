@@ -1,19 +1,10 @@
 /* Takes a body in each of the ways that a handler can, and sends it back or compares it. */
+#include "echo_task.h"
 #include "site.h"
 
 static wf_status return_whole(wf_request *request) {
     return wf_reply(request, 200, wf_body(request));
 }
-
-WF_TASK(return_streamed, {
-    wf_request *request;
-    wf_stream from, to;
-}) {
-    WF_TRY(wf_body_stream(self->request, &self->from));
-    WF_TRY(wf_reply_stream(self->request, 200, wf_body_length(self->request), &self->to));
-    WF_TRY(wf_copy(self->from, self->to, WF_NO_LIMIT, NULL));
-}
-WF_END;
 
 /* Leaves the body for the server to discard. */
 static wf_status ignore_body(wf_request *request) {
@@ -60,7 +51,7 @@ WF_END;
 
 const wf_route soak_uploads[] = {
     WF_ROUTE("POST /whole", return_whole, .reads_body = true),
-    WF_ROUTE("POST /echo", WF_TASK_HANDLER(return_streamed)),
+    WF_ROUTE("POST /echo", WF_TASK_HANDLER(echo)),
     WF_ROUTE("POST /ignored/{offset}", ignore_body),
     WF_ROUTE("POST /compared/{offset}/{size}", WF_TASK_HANDLER(compare)),
     {0},

@@ -19,6 +19,16 @@ def compile_c(compiler: str, source: Path, *flags: str) -> "subprocess.Completed
     return run(compiler, "-std=gnu11", *INCLUDES, *flags, "-S", "-o", "/dev/null", source)
 
 
+def assert_snippet_compiles(code: str, folder: Path) -> None:
+    """A snippet shows one thing, and need not use all that it defines."""
+    warnings = ["-Wall", "-Wextra", "-Werror", "-Wno-unused", "-Wno-unused-parameter"]
+    source = folder / "snippet.c"
+    source.write_text(code)
+    for compiler in COMPILERS:
+        result = compile_c(compiler, source, "-O2", *warnings)
+        assert result.returncode == 0, result.stdout
+
+
 def public_headers(layer: str) -> list[Path]:
     return sorted((ROOT / layer / "include/weft").glob("*.h"))
 

@@ -4,14 +4,11 @@ import re
 
 import pytest
 from testing import LAYERS, ROOT
-from testing.compiler import COMPILERS, LINT, compile_c, include_umbrellas, run
+from testing.compiler import LINT, assert_snippet_compiles, include_umbrellas, run
 from testing.markdown import FENCE, anchors_of, links_of, prose_of
 
 GUIDES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [*GUIDES, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/reference/*.md"))]
-
-# A block shows one thing, and need not use all that it defines.
-WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-unused", "-Wno-unused-parameter"]
 
 
 def each_of(pages):
@@ -33,11 +30,7 @@ BLOCKS = dict(find_blocks())
 
 @pytest.mark.parametrize("place", BLOCKS)
 def test_the_block_compiles(place, tmp_path):
-    source = tmp_path / "block.c"
-    source.write_text(BLOCKS[place])
-    for compiler in COMPILERS:
-        result = compile_c(compiler, source, "-O2", *WARNINGS)
-        assert result.returncode == 0, result.stdout
+    assert_snippet_compiles(BLOCKS[place], tmp_path)
 
 
 def test_the_blocks_pass_the_lint(tmp_path):

@@ -1,7 +1,7 @@
 /* A reverse proxy, as a ready-made handler.
  *
  *     static const wf_proxy_options backend = {.upstreams = WF_STRINGS("http://10.0.0.1:8080")};
- *     ... WF_ROUTE("/api/{rest...}", wf_proxy, .context = &backend) ...
+ *     const wf_route routes[] = {WF_ROUTE("/api/{rest...}", wf_proxy, .context = &backend), {0}};
  *
  * Bodies stream both ways, at the pace of the slower side, and upgrades such as WebSocket pass
  * through. The answer is 502 if the upstream fails, and 504 if it times out; the cause is logged.

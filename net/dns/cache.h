@@ -7,7 +7,7 @@
 
 #include "dns/answer.h"
 
-/* Room for about 15,000 names that have one address each. */
+/* Room for about 18,000 names that have one address each. */
 #define WF_ANSWER_CACHE_BYTES ((size_t)4 << 20)
 
 typedef struct wf_answer_cache {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "frozen_clock.h"
 #include "origin.h"
 #include "probe.h"
 
@@ -22,7 +23,7 @@ static void stop_stopwatch(void *unused) {
 WF_TASK(timed, { const probe *chosen; }) {
     restart_stopwatch();
     WF_TRY(wf_own(NULL, stop_stopwatch, NULL));
-    WF_TRY(wf_call_type(self->chosen->type, self->chosen->frame));
+    if (self->chosen->type) WF_TRY(wf_call_type(self->chosen->type, self->chosen->frame));
 }
 WF_END;
 
@@ -56,13 +57,30 @@ static const char *name_of(wf_status status) {
     return status == WF_OK ? "accepted" : wf_message(status);
 }
 
-static void run_trial(const probe *chosen, uint64_t wanted) {
-    amount = chosen->farthest && wanted > chosen->farthest ? chosen->farthest : wanted;
-
-    wf_counts leaks;
+static wf_status run_simulated(const probe *chosen, wf_counts *leaks) {
     const wf_simulation settings = {.least_latency = 1, .most_latency = 1, .whole_transfers = true};
-    const wf_config config = {.simulation = &settings, .leaks = &leaks};
-    wf_status status = wf_run(&config, trial, .chosen = chosen);
+    const wf_config config = {.simulation = &settings, .leaks = leaks};
+    return wf_run(&config, trial, .chosen = chosen);
+}
+
+static wf_status run_on_real_sockets(const probe *chosen, wf_counts *leaks) {
+    freeze_clock();
+
+    const wf_config config = {
+        .workers = 1, .blocking_threads = 1, .long_turn = WF_FOREVER, .leaks = leaks};
+    return wf_run(&config, timed, .chosen = chosen);
+}
+
+static void run_trial(const probe *chosen, uint64_t wanted, bool is_simulated) {
+    amount = chosen->farthest && wanted > chosen->farthest ? chosen->farthest : wanted;
+    started = stopped = 0;
+
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, amount);
+    if (chosen->variable) setenv(chosen->variable, text, true);
+
+    wf_counts leaks = {0};
+    wf_status status = (is_simulated ? run_simulated : run_on_real_sockets)(chosen, &leaks);
     if (status != WF_OK) wf_log(WF_LOG_INFO, "%" PRIu64 ": %s", amount, wf_message(status));
 
     bool has_leaked = memcmp(&leaks, &(wf_counts){0}, sizeof leaks) != 0;
@@ -71,15 +89,17 @@ static void run_trial(const probe *chosen, uint64_t wanted) {
 }
 
 int main(int count, char **arguments) {
-    const probe *const tables[] = {runtime_probes, net_probes,    server_probes,
-                                   h2_probes,      client_probes, websocket_probes};
+    const probe *const tables[] = {runtime_probes, net_probes,     server_probes,
+                                   h2_probes,      client_probes,  websocket_probes,
+                                   setting_probes, resolver_probes};
 
     for (size_t index = 0; index < WF_COUNT_OF(tables); index++) {
         for (const probe *each = tables[index]; each->row; each++) {
             if (count == 1) puts(each->row);
 
             for (int place = 2; place < count && strcmp(each->row, arguments[1]) == 0; place++)
-                run_trial(each, strtoull(arguments[place], NULL, 10));
+                run_trial(each, strtoull(arguments[place], NULL, 10),
+                          tables[index] != resolver_probes);
         }
     }
     return 0;

@@ -7,7 +7,8 @@
 #include "script.h"
 
 enum {
-    DATAGRAM_BYTES = 16 * 1024
+    DATAGRAM_BYTES = 16 * 1024,
+    SMALL_DATAGRAM_BYTES = 8 * 1024
 };
 
 /* ---- Text ---- */
@@ -143,6 +144,33 @@ WF_TASK(queue_datagrams, {
 }
 WF_END;
 
+/* The socket's own buffer is the least there is, so what is not read ahead is lost. */
+WF_TASK(leave_datagrams, {
+    wf_udp socket;
+    wf_address own;
+    uint64_t size;
+    wf_datagram got;
+    wf_status status;
+    char buffer[SMALL_DATAGRAM_BYTES];
+}) {
+    WF_TRY(wf_udp_bind("127.0.0.1:0", &(wf_udp_options){.receive_buffer_bytes = 1}, &self->socket));
+    WF_TRY(wf_udp_local_address(self->socket, &self->own));
+    WF_AWAIT(self->status,
+             wf_within(MOMENT, wf_udp_receive(self->socket, self->buffer, 1, &self->got)));
+
+    for (; self->size < amount; self->size += sizeof self->buffer) {
+        WF_TRY(wf_udp_send_to(self->socket, &self->own, zeros(sizeof self->buffer)));
+        WF_TRY(wf_sleep(WF_MICROS(1)));
+    }
+
+    for (self->size = 0; self->size < amount; self->size += self->got.data.size) {
+        WF_AWAIT(self->status, wf_within(MOMENT, wf_udp_receive(self->socket, self->buffer,
+                                                                sizeof self->buffer, &self->got)));
+        WF_TRY(ok_or(self->status == WF_OK, "Drops"));
+    }
+}
+WF_END;
+
 /* ---- TLS ---- */
 
 WF_TASK(greet_late, {
@@ -180,6 +208,7 @@ const probe net_probes[] = {
     PROBE("A datagram over IPv4", send_datagram, "127.0.0.1:0"),
     PROBE("A datagram over IPv6", send_datagram, "[::1]:0"),
     PROBE("Datagrams that wait to be sent", queue_datagrams),
+    PROBE("Datagrams ahead of their reader", leave_datagrams),
 
     PROBE("A domain name", look_up, .label_size = 10),
     PROBE("One label of it", look_up),

@@ -14,6 +14,7 @@ typedef struct probe {
     uint64_t farthest; /* if not 0: beyond it the probe is too dear, or meets another limit */
     const wf_task_type *type;
     const void *frame;
+    const char *variable; /* of the environment, which is set to the amount */
 } probe;
 
 #define PROBE_UP_TO(farthest, row, name, ...)                \
@@ -23,10 +24,15 @@ typedef struct probe {
         }                                                    \
     }
 #define PROBE(...) PROBE_UP_TO(0, __VA_ARGS__)
+#define PROBE_VARIABLE(row, name) \
+    { row, .variable = name }
 
 /* Each ends with {0}. */
 extern const probe runtime_probes[], net_probes[], server_probes[], h2_probes[], client_probes[],
-    websocket_probes[];
+    websocket_probes[], setting_probes[];
+
+/* A simulation has no name servers, so these run on real sockets, with no server beside them. */
+extern const probe resolver_probes[];
 
 /* In bytes, items or nanoseconds. */
 extern uint64_t amount;

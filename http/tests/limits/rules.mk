@@ -12,4 +12,5 @@ $(LIMIT_PROBE): $(LIMIT_OBJECTS) $(call archives,lib,http)
 
 ifneq ($(PLATFORM),windows)
 test test-programs http/tests/test_limits.py: $(LIMIT_PROBE)
+test-slow: $(BUILD)/runtime/tests/programs/read-record
 endif

@@ -30,7 +30,8 @@ WF_TASK(fill_input, {
 }
 WF_END;
 
-/* So large a record cannot be held under the cap on memory: it is enough that it is waited for. */
+/* So large a record cannot be held under the cap on memory: here it is enough that it is waited
+ * for. slow/test_largest_record.py fills it. */
 WF_TASK(await_record, {
     wf_stream ends[2];
     wf_bytes record;

@@ -132,7 +132,11 @@ def test_accepting_stops_at_the_reserve_of_a_limit_that_was_far_off(start_server
     server = start_server("tcp-echo", prefix=["prlimit", "--nofile=5000"])
 
     with contextlib.ExitStack() as stack:
-        clients = [stack.enter_context(server.connect()) for _ in range(first_reserved + 20)]
+        clients = []
+        for index in range(first_reserved + 20):
+            clients.append(stack.enter_context(server.connect()))
+            if index < 400:  # Until it has given up, the ring would take any burst whole.
+                assert_echoes(clients[-1])
         wait_until(lambda: "too many open files" in server.log)
 
         # A look at the lowest free number holds one for a moment.

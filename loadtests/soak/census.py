@@ -13,7 +13,7 @@ from testing.server import PATIENCE_SECONDS
 
 from .actor import Cast
 from .errands import PROXY_WAYS
-from .site import Site
+from .site import MOST_DESCRIPTORS, Site
 
 Census = dict[str, int]
 MIB = 1024 * 1024
@@ -116,6 +116,8 @@ def await_rest(site: Site, start: Census) -> None:
 
 
 def measure_rises(samples: list[Census]) -> Census:
+    """Leaves out the spells of exhaustion: on a slow machine one can outlast a quarter."""
+    samples = [sample for sample in samples if sample["descriptors"] < MOST_DESCRIPTORS // 2]
     quarter = len(samples) // 4
     assert quarter > 0, "the soak was too short to judge memory"
 

@@ -11,7 +11,8 @@ soak: soak-servers
 soak-servers: $(SOAK_SERVER)
 	@$(MAKE) VARIANT=asan BUILD=$(BUILD)/asan $(SANITIZED_SOAK_SERVER)
 
-$(BUILD)/obj/loadtests/soak/%.o: INCLUDES = $(examples.includes) -Ihttp/tests
+loadtests.test_includes := -Ihttp/tests
+$(BUILD)/obj/loadtests/soak/%.o: INCLUDES = $(examples.includes) $(loadtests.test_includes)
 $(SOAK_SERVER): $(call objects,obj,$(wildcard loadtests/soak/server/*.c)) \
         $(BUILD)/obj/examples/support.a $(call archives,lib,http)
 	$(call say,LINK) $(LINK) $^ $(http.link) -o $@

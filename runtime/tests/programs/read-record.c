@@ -49,7 +49,7 @@ int main(int count, char **arguments) {
     for (size_t index = 0; index < sizeof piece; index++)
         piece[index] = (char)('a' + index % 23);
 
-    return wf_main(&(wf_config){.workers = 1, .long_turn = WF_FOREVER}, pass_record,
-                   .is_line = strcmp(arguments[1], "line") == 0,
+    const wf_config config = {.workers = 1, .long_turn = WF_FOREVER};
+    return wf_main(&config, pass_record, .is_line = strcmp(arguments[1], "line") == 0,
                    .size = (size_t)strtoull(arguments[2], NULL, 10));
 }

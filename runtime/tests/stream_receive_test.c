@@ -53,8 +53,6 @@ WF_TASK(a_reader_that_lags_is_spared_the_copy, {
     progress progress;
     wf_task writer;
 }) {
-    if (!wf_socket_system()->receive) WF_RETURN(WF_OK);
-
     WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
     self->writer = wf_spawn_op(write_numbered(self->client, UINT64_MAX));
     WF_TRY(wf_readable(self->server));
@@ -117,9 +115,14 @@ WF_TASK(it_passes_neither_the_queue_nor_the_end_and_lets_the_turn_end, {
 WF_END;
 
 TASK_TEST(every_byte_comes_once_and_in_order_and_then_the_end, 0)
-TASK_TEST(a_reader_that_lags_is_spared_the_copy, 0)
 TASK_TEST(a_reset_that_it_meets_is_not_taken_for_the_end, 0)
 TASK_TEST(it_passes_neither_the_queue_nor_the_end_and_lets_the_turn_end, 0)
+
+static void test_a_reader_that_lags_is_spared_the_copy(void **state) {
+    (void)state;
+    if (!wf_native_system.receive) skip_because("this system receives only through its driver");
+    RUN_TASK(0, a_reader_that_lags_is_spared_the_copy);
+}
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -29,7 +29,10 @@ static bool may_be_label(const wf_metric *metric, size_t index) {
 
 void wf_metric_check(const wf_metric *metric) {
     const char *name = metric->name ? metric->name : "";
-    if (!is_name(name)) wf_panic("metric \"%s\": a name has letters, digits and _", name);
+    if (!is_name(name)) {
+        wf_panic("metric \"%s\": a name has letters, digits and _, and at most %d of them", name,
+                 WF_LONGEST_METRIC_NAME);
+    }
 
     for (size_t index = 0; index < label_count(metric); index++) {
         if (!may_be_label(metric, index)) {

@@ -170,6 +170,19 @@ WF_TASK(send_over_http2, {
 }
 WF_END;
 
+WF_TASK(get_wide_head, {
+    wf_client client;
+    wf_response *response;
+}) {
+    WF_TRY(wf_client_open(&(wf_client_options){.versions = WF_CLIENT_HTTP2_ONLY,
+                                               .max_head_size = 2 * amount,
+                                               .max_fields = UINT16_MAX},
+                          &self->client));
+    WF_TRY(wf_http_get(self->client, ORIGIN_URL "/wide", &self->response));
+    WF_RETURN(ok_or(wf_response_header(self->response, TALLY_HEADER), "a wrong head"));
+}
+WF_END;
+
 #define BODY "A response's body that is read whole, after decoding"
 
 const probe client_probes[] = {
@@ -191,6 +204,7 @@ const probe client_probes[] = {
     PROBE("A pause in a response's body", get, .lines = {OK "Content-Length: #\r\n\r\nx@x"}),
     PROBE("An unused connection", come_back),
 
+    PROBE_UP_TO(32000000, "A head that is sent", get_wide_head),
     PROBE("A request's headers", send_over_http2),
     PROBE("A request's body that is read whole", send_over_http2, .body = {"@", "~"}),
     {0},

@@ -7,7 +7,8 @@
 #include "script.h"
 
 enum {
-    PIECE_BYTES = 16 * 1024
+    PIECE_BYTES = 16 * 1024,
+    WIDE_FIELD_BYTES = 4096
 };
 
 struct origin_state origin;
@@ -56,6 +57,13 @@ static wf_status tell_port(wf_request *request) {
     wf_address client;
     wf_status status = wf_client_address(request, &client);
     return status == WF_OK ? wf_replyf(request, 200, "%d", client.port) : status;
+}
+
+static wf_status reply_widely(wf_request *request) {
+    const char *value = wf_request_format(request, "%0*d", WIDE_FIELD_BYTES, 0);
+    for (uint64_t count = 0; count < amount / WIDE_FIELD_BYTES; count++)
+        wf_add_header(request, "X-Wide", value);
+    return tally_nothing(request);
 }
 
 static wf_status hop(wf_request *request) {
@@ -138,6 +146,7 @@ static const wf_route routes[] = {
     WF_ROUTE("/form", tally_form, .reads_body = true),
     WF_ROUTE("/cookie", set_cookie),
     WF_ROUTE("/port", tell_port),
+    WF_ROUTE("/wide", reply_widely),
     WF_ROUTE("/hop/{made}", hop),
     WF_ROUTE("/hold", WF_TASK_HANDLER(hold)),
     WF_ROUTE("/doze", WF_TASK_HANDLER(doze)),

@@ -1,6 +1,7 @@
 /* The limits of streams, queues, files, messages and metrics. */
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <weft/transport.h>
@@ -121,6 +122,14 @@ WF_TASK(hedge, { int unused; }) {
 }
 WF_END;
 
+/* A simulation cannot restart, but says so only once it has taken the listeners. */
+WF_TASK(hand_over, { wf_status status; }) {
+    WF_AWAIT(self->status, wf_restart((const char *[]){"successor", NULL},
+                                      wf_task_alloc(amount * sizeof(wf_listener), NULL), amount));
+    if (self->status != WF_UNSUPPORTED) WF_RETURN(self->status);
+}
+WF_END;
+
 /* ---- Files ---- */
 
 WF_TASK(open_beneath, {
@@ -134,6 +143,22 @@ WF_END;
 
 WF_TASK(open_long_path, { int unused; }) {
     WF_TRY(wf_call(open_beneath, .path = script_text(&(script){".@", "/", .given = 1})));
+}
+WF_END;
+
+/* Those of an earlier amount are there already. The file at the end is not, so no cache has it. */
+WF_TASK(descend, {
+    char *path;
+    wf_status status;
+}) {
+    self->path = (char *)script_text(&(script){"@absent", "f/"});
+    for (char *slash = self->path; (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = '\0';
+        if (mkdir(self->path, S_IRWXU) != 0 && errno != EEXIST) WF_RETURN(outcome("no folder"));
+    }
+
+    WF_AWAIT(self->status, wf_call(open_beneath, .path = self->path));
+    if (self->status != WF_NOT_FOUND) WF_RETURN(self->status);
 }
 WF_END;
 
@@ -208,6 +233,7 @@ const probe runtime_probes[] = {
     PROBE("A line or a record", await_record),
     PROBE("Queued output without progress", stall),
 
+    PROBE("Listeners that a restart hands over", hand_over),
     PROBE("The main task in a shutdown", outlast_shutdown),
     PROBE("Messages that a subscriber has not read", fall_behind, .message_size = 1),
     PROBE_UP_TO(400000000, "The size of those messages", fall_behind, .message_size = 100000),
@@ -215,6 +241,7 @@ const probe runtime_probes[] = {
     PROBE("Copies in a `wf_hedge`", hedge),
 
     PROBE("A path beneath a root", open_long_path),
+    PROBE_UP_TO(500, "Folders on such a path", descend),
     PROBE("Symbolic links on such a path", follow_links),
 
     PROBE("A failure's message, or a line of the log", fail_at_length),

@@ -156,7 +156,11 @@ static bool leave_lane_to_reader(wf_socket *socket) {
         buffer->size = receive_directly(socket, buffer->data, WF_BUFFER_RECEIVE_CAPACITY);
         wf_transport_deliver(socket->user, buffer);
     }
-    return stream->input != NULL;
+    if (!stream->input) return false;
+
+    /* It may be waiting for more than is queued, and must then ask again. */
+    wf_transport_wake(socket->user);
+    return true;
 }
 
 static void on_receive(wf_socket *socket, const wf_io_event *event) {

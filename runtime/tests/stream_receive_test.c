@@ -48,6 +48,23 @@ WF_TASK(every_byte_comes_once_and_in_order_and_then_the_end, {
 }
 WF_END;
 
+/* Each record takes several receives, and one may end while the reader waits with a part. */
+WF_TASK(a_long_exact_read_may_follow_it, {
+    wf_stream client, server;
+    wf_bytes record;
+    int round;
+}) {
+    WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
+
+    for (; self->round < 16; self->round++) {
+        EXPECT_EQUAL(wf_stream_receive(self->server, space, sizeof space), 0);
+        WF_TRY(wf_all(write_numbered(self->client, 600000),
+                      wf_read_exactly(self->server, 600000, &self->record)));
+        EXPECT(is_numbered(self->record, 0));
+    }
+}
+WF_END;
+
 WF_TASK(a_reader_that_lags_is_spared_the_copy, {
     wf_stream client, server;
     progress progress;
@@ -115,6 +132,7 @@ WF_TASK(it_passes_neither_the_queue_nor_the_end_and_lets_the_turn_end, {
 WF_END;
 
 TASK_TEST(every_byte_comes_once_and_in_order_and_then_the_end, 0)
+TASK_TEST(a_long_exact_read_may_follow_it, 0)
 TASK_TEST(a_reset_that_it_meets_is_not_taken_for_the_end, 0)
 TASK_TEST(it_passes_neither_the_queue_nor_the_end_and_lets_the_turn_end, 0)
 
@@ -127,6 +145,7 @@ static void test_a_reader_that_lags_is_spared_the_copy(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_byte_comes_once_and_in_order_and_then_the_end),
+        cmocka_unit_test(test_a_long_exact_read_may_follow_it),
         cmocka_unit_test(test_a_reader_that_lags_is_spared_the_copy),
         cmocka_unit_test(test_a_reset_that_it_meets_is_not_taken_for_the_end),
         cmocka_unit_test(test_it_passes_neither_the_queue_nor_the_end_and_lets_the_turn_end),

@@ -22,8 +22,8 @@ typedef enum wf_metric_kind {
     WF_HISTOGRAM
 } wf_metric_kind;
 
-/* Define one as a static. A name that Prometheus does not allow or that is over 100 bytes, and bounds
- * that do not rise, are a panic at its first use. */
+/* Define one as a static. A name that Prometheus does not allow or that is over 100 bytes, and
+ * bounds that do not rise, are a panic at its first use. */
 typedef struct wf_metric {
     const char *name;
     const char *help;

@@ -195,7 +195,10 @@ static void release(wf_transfer *transfer) {
     bool whole = engine->sent_all && engine->has_final_head && wf_h1_is_complete(&engine->parser);
 
     if (whole && engine->parser.keep_alive) {
-        drop_parsed(engine);
+        /* After a long body the socket may have stopped receiving. A look starts it again, so that
+         * the pool will know if the server closes the connection while it is idle. */
+        wf_bytes unasked;
+        (void)next_input(engine, &unasked);
         wf_close(engine->loan);
         return;
     }

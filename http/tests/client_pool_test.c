@@ -3,6 +3,7 @@
 
 #include "allocation_sweep.h"
 #include "stage.h"
+#include "streams.h"
 
 WF_TASK(a_connection_is_reused_until_it_has_been_idle_too_long, {
     stage on;
@@ -129,6 +130,33 @@ WF_TASK(a_408_to_an_idle_connection_is_not_taken_for_an_answer, { stage on; }) {
 }
 WF_END;
 SIMULATED_TEST(a_408_to_an_idle_connection_is_not_taken_for_an_answer)
+
+/* The body just fills the connection's queue, so its socket has stopped receiving by the end. */
+WF_TASK(a_close_that_follows_a_long_body_is_noticed_before_the_next_call, {
+    stage on;
+    wf_stream body;
+}) {
+    WF_TRY(stage_open(&self->on));
+    stage_send(&self->on, (wf_client_request){.streams_response = true});
+    STAGE_ACCEPT(&self->on);
+    STAGE_ANSWER(&self->on, "HTTP/1.1 200 OK\r\nContent-Length: 65536\r\n\r\n");
+    WF_TRY(self->on.call);
+
+    WF_TRY(write_numbered(self->on.peer, 65536));
+    WF_TRY(wf_sleep(WF_SECONDS(1)));
+    WF_TRY(wf_response_stream(self->on.response, &self->body));
+    WF_TRY(read_numbered(self->body, 65536));
+
+    wf_close(self->on.peer);
+    WF_TRY(wf_sleep(WF_SECONDS(1)));
+
+    stage_send(&self->on, (wf_client_request){.method = "POST"});
+    WF_TRY(wf_within(WF_SECONDS(1), wf_accept(self->on.listener, &self->on.peer)));
+    STAGE_ANSWER(&self->on, OK_REPLY);
+    WF_TRY(self->on.call);
+}
+WF_END;
+SIMULATED_TEST(a_close_that_follows_a_long_body_is_noticed_before_the_next_call)
 
 WF_TASK(a_cancelled_call_gives_up_its_connection_and_its_place, {
     stage on;
@@ -300,6 +328,7 @@ int main(void) {
         cmocka_unit_test(test_a_post_that_was_sent_is_never_sent_again),
         cmocka_unit_test(test_a_get_is_not_retried_on_a_new_connection_or_after_an_answer_began),
         cmocka_unit_test(test_a_408_to_an_idle_connection_is_not_taken_for_an_answer),
+        cmocka_unit_test(test_a_close_that_follows_a_long_body_is_noticed_before_the_next_call),
         cmocka_unit_test(test_a_cancelled_call_gives_up_its_connection_and_its_place),
         cmocka_unit_test(test_closing_a_client_ends_its_idle_connections_but_no_response),
         cmocka_unit_test(test_connections_to_the_least_recent_origins_are_closed),

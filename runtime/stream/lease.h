@@ -24,7 +24,8 @@ typedef union wf_stream_wait {
     } refusal;
 } wf_stream_wait;
 
-/* Makes a primitive whose state, of `size` bytes, begins with a wait on `stream`. */
+/* Makes a primitive whose state, of `size` bytes, begins with a wait on `stream`. Its kind must
+ * have no `cancel`. */
 static inline void *wf_stream_wait_make(const wf_op_kind *kind, size_t size, wf_stream stream,
                                         wf_op *op) {
     wf_worker *worker = wf_worker_required();

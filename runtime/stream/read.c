@@ -64,8 +64,7 @@ static inline wf_buffer *renew_buffer(wf_read_loan *loan, size_t size) {
     return loan->buffer = wf_buffer_make(size);
 }
 
-/* Both take `size` bytes and the `ending_size` after them, and lend the first, followed by a zero.
- */
+/* Takes `size` bytes and the `ending_size` after them. Lends the first, followed by a zero. */
 static WF_ALWAYS_INLINE wf_status lend_copy(const reading *read, wf_stream_state *stream,
                                             size_t size, size_t ending_size) {
     wf_read_loan *loan = open_loan(stream);
@@ -79,7 +78,7 @@ static WF_ALWAYS_INLINE wf_status lend_copy(const reading *read, wf_stream_state
     return WF_OK;
 }
 
-/* For the stream's tenant. The zero takes the place of the ending. */
+/* The same without a copy, for the stream's tenant. The zero takes the place of the ending. */
 static inline wf_status lend_in_place(const reading *read, wf_stream_state *stream, size_t size,
                                       size_t ending_size) {
     char *record = wf_input_first(stream)->data;

@@ -113,6 +113,7 @@ static void complete_accept(wf_uring *driver, wf_uring_socket *socket,
 
     if (result >= 0) wf_batch_add(batch, &socket->laned, WF_IO_ACCEPT, true)->accepted = result;
 
+    /* After this cancel the listener asks for another accept, which goes one at a time. */
     wf_descriptors_note_accepted(result);
     if (wf_descriptors_are_scarce()) cancel_inbound(driver, socket);
     if (completion->flags & IORING_CQE_F_MORE) return;

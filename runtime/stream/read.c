@@ -72,9 +72,8 @@ static WF_ALWAYS_INLINE wf_status lend_copy(const reading *read, wf_stream_state
     if (WF_UNLIKELY(!record)) return wf_stream_refuse(stream, WF_STREAM_READ, WF_NO_MEMORY);
 
     *read->result = (wf_bytes){record->data, size};
-    record->data[size + ending_size] = '\0';
     wf_input_take(stream, size + ending_size, record);
-    if (ending_size > 0) record->data[size] = '\0';
+    record->data[size] = '\0';
     return WF_OK;
 }
 

@@ -24,9 +24,7 @@ LIVE_COUNTS = ["tasks", "operations", "resources", "leases", "sockets", "descrip
 # But a worker's local values and its pools are resources too, each made at its first use.
 MOST_LATE_RESOURCES = 10 * SEVERAL
 
-# How far the least value in the last quarter may be above that in the second. Traffic comes and
-# goes, but a leak lifts the floor. Resident bytes also rise until each of glibc's arenas has met
-# its own peak, whose pages it keeps.
+# How far the level in the last quarter may be above that in the second.
 ALLOWED_RISE = {
     "allocated bytes": 8 * MIB,
     "resident bytes": 24 * MIB,
@@ -115,23 +113,26 @@ def await_rest(site: Site, start: Census) -> None:
             time.sleep(0.1)
 
 
+def level(name: str, samples: list[Census]) -> int:
+    """Traffic comes and goes, but a leak lifts the floor. Resident bytes stay near their peak
+    instead, since glibc keeps freed pages, and dip by chance when it can give some back."""
+    return (max if name == "resident bytes" else min)(sample[name] for sample in samples)
+
+
 def measure_rises(samples: list[Census]) -> Census:
     """Leaves out the spells of exhaustion: on a slow machine one can outlast a quarter."""
     samples = [sample for sample in samples if sample["descriptors"] < MOST_DESCRIPTORS // 2]
     quarter = len(samples) // 4
     assert quarter > 0, "the soak was too short to judge memory"
 
-    def floor(name: str, part: list[Census]) -> int:
-        return min(sample[name] for sample in part)
-
     early, late = samples[quarter:2 * quarter], samples[-quarter:]
-    return {name: floor(name, late) - floor(name, early) for name in ALLOWED_RISE}
+    return {name: level(name, late) - level(name, early) for name in ALLOWED_RISE}
 
 
 def check_rises(rises: Census, seconds: float) -> None:
     factor = 1 if seconds >= WARM_SECONDS else COLD_FACTOR
     for name, rise in rises.items():
-        assert rise <= factor * ALLOWED_RISE[name], f"the floor of its {name} rose by {rise:,}"
+        assert rise <= factor * ALLOWED_RISE[name], f"the level of its {name} rose by {rise:,}"
 
 
 def check_last_words(log: str) -> int:

@@ -26,21 +26,12 @@ WF_TASK(take_piece, {
 }
 WF_END;
 
-WF_TASK(write_and_close, {
-    wf_stream stream;
-    uint64_t size;
-}) {
-    WF_TRY(write_numbered(self->stream, self->size));
-    WF_TRY(wf_half_close(self->stream));
-}
-WF_END;
-
 WF_TASK(every_byte_comes_once_and_in_order_and_then_the_end, {
     wf_stream client, server;
     progress progress;
 }) {
     WF_TRY(connect_over_loopback(NULL, &self->client, &self->server));
-    wf_spawn(write_and_close, .stream = self->client, .size = 8 << 20);
+    wf_spawn_op(write_and_half_close(self->client, 8 << 20));
 
     while (!self->progress.has_ended)
         WF_TRY(wf_call(take_piece, .stream = self->server, .progress = &self->progress));

@@ -9,21 +9,12 @@ enum {
     LARGE = 3 << 20
 };
 
-WF_TASK(write_and_half_close, {
-    wf_stream stream;
-    uint64_t size;
-}) {
-    WF_TRY(write_numbered(self->stream, self->size));
-    WF_TRY(wf_half_close(self->stream));
-}
-WF_END;
-
 /* ---- Moving bytes ---- */
 
 WF_TASK(bytes_arrive_in_order_in_both_directions_at_once, { stream_ends ends; }) {
     OPEN_ENDS();
-    WF_TRY(wf_all(wf_call(write_and_half_close, NEAR, LARGE), read_numbered(FAR, LARGE),
-                  wf_call(write_and_half_close, FAR, LARGE), read_numbered(NEAR, LARGE)));
+    WF_TRY(wf_all(write_and_half_close(NEAR, LARGE), read_numbered(FAR, LARGE),
+                  write_and_half_close(FAR, LARGE), read_numbered(NEAR, LARGE)));
 }
 WF_END;
 
@@ -163,7 +154,7 @@ WF_TASK(a_copy_stops_at_its_limit_or_the_end, {
 }) {
     OPEN_ENDS();
     WF_TRY(open_ends(&self->onward));
-    wf_spawn(write_and_half_close, NEAR, LARGE);
+    wf_spawn_op(write_and_half_close(NEAR, LARGE));
     self->reading = wf_start(read_numbered(self->onward.far, LARGE));
 
     WF_TRY(wf_copy(FAR, self->onward.near, 100001, &self->copied));
@@ -183,7 +174,7 @@ WF_TASK(a_cancelled_copy_says_how_far_it_got, {
 }) {
     OPEN_ENDS();
     WF_TRY(open_ends(&self->onward));
-    wf_spawn(write_and_half_close, NEAR, LARGE);
+    wf_spawn_op(write_and_half_close(NEAR, LARGE));
     EXPECT_RESULT(WF_TIMED_OUT, wf_within(WF_MILLIS(10), wf_copy(FAR, self->onward.near,
                                                                  WF_NO_LIMIT, &self->first)));
 

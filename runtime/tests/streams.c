@@ -93,6 +93,19 @@ wf_op write_numbered(wf_stream stream, uint64_t size) {
     return wf_call(write_numbered, .stream = stream, .size = size);
 }
 
+WF_TASK(write_and_half_close, {
+    wf_stream stream;
+    uint64_t size;
+}) {
+    WF_TRY(write_numbered(self->stream, self->size));
+    WF_TRY(wf_half_close(self->stream));
+}
+WF_END;
+
+wf_op write_and_half_close(wf_stream stream, uint64_t size) {
+    return wf_call(write_and_half_close, .stream = stream, .size = size);
+}
+
 WF_TASK(read_numbered, {
     wf_stream stream;
     uint64_t size, position;

@@ -26,6 +26,9 @@ bool is_numbered(wf_bytes bytes, uint64_t position);
 /* Writes the first `size` bytes of the sequence, in pieces of many sizes. */
 WF_MUST_USE wf_op write_numbered(wf_stream stream, uint64_t size);
 
+/* The same, and then ends the output. */
+WF_MUST_USE wf_op write_and_half_close(wf_stream stream, uint64_t size);
+
 /* Reads to the end, and expects that to give the first `size` bytes of the sequence. */
 WF_MUST_USE wf_op read_numbered(wf_stream stream, uint64_t size);
 

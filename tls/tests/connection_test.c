@@ -27,19 +27,10 @@ WF_END;
         WF_TRY(wf_call(establish, .ends = (ends_))); \
     } while (0)
 
-WF_TASK(send_all, {
-    wf_stream stream;
-    uint64_t size;
-}) {
-    WF_TRY(write_numbered(self->stream, self->size));
-    WF_TRY(wf_half_close(self->stream));
-}
-WF_END;
-
 WF_TASK(both_directions_flow_at_once, { tls_ends ends; }) {
     ESTABLISH(&self->ends);
-    WF_TRY(wf_all(wf_call(send_all, .stream = self->ends.at_client, .size = LARGE),
-                  wf_call(send_all, .stream = self->ends.at_server, .size = LARGE),
+    WF_TRY(wf_all(write_and_half_close(self->ends.at_client, LARGE),
+                  write_and_half_close(self->ends.at_server, LARGE),
                   read_numbered(self->ends.at_client, LARGE),
                   read_numbered(self->ends.at_server, LARGE)));
 }
@@ -48,11 +39,11 @@ TASK_TEST(both_directions_flow_at_once, 0)
 
 WF_TASK(a_half_closed_end_still_reads, { tls_ends ends; }) {
     ESTABLISH(&self->ends);
-    WF_TRY(wf_call(send_all, .stream = self->ends.at_client, .size = 100));
+    WF_TRY(write_and_half_close(self->ends.at_client, 100));
     WF_TRY(read_numbered(self->ends.at_server, 100));
     EXPECT_RESULT(WF_CLOSED, wf_write(self->ends.at_client, wf_string("late")));
 
-    WF_TRY(wf_all(wf_call(send_all, .stream = self->ends.at_server, .size = LARGE),
+    WF_TRY(wf_all(write_and_half_close(self->ends.at_server, LARGE),
                   read_numbered(self->ends.at_client, LARGE)));
 }
 WF_END;
@@ -216,7 +207,7 @@ WF_TASK(write_all_and_then_read, {
     wf_stream stream;
     uint64_t size;
 }) {
-    WF_TRY(wf_call(send_all, .stream = self->stream, .size = LARGE));
+    WF_TRY(write_and_half_close(self->stream, LARGE));
     WF_TRY(read_numbered(self->stream, self->size));
 }
 WF_END;
@@ -276,7 +267,7 @@ WF_TASK(connections_outlive_their_server_and_client, { tls_ends ends; }) {
     wf_close(self->ends.server);
     wf_close(self->ends.client);
 
-    WF_TRY(wf_call(send_all, .stream = self->ends.at_server, .size = 100));
+    WF_TRY(write_and_half_close(self->ends.at_server, 100));
     WF_TRY(read_numbered(self->ends.at_client, 100));
     EXPECT_RESULT(WF_CLOSED, wf_tls_server_reload(self->ends.server, NULL));
 }
